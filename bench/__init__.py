@@ -1,0 +1,1 @@
+"""A fair, fast benchmark harness for multi-view classification."""

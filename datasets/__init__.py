@@ -1,0 +1,1 @@
+"""Multi-view data: the catalogue, readers, splits, scaling and faults."""
