@@ -1,0 +1,1 @@
+"""The same tables and figures as terminal text, Markdown, LaTeX and HTML."""

@@ -1,0 +1,46 @@
+"""The templates, each with the escaping of its own format."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from viewbench.reports.exhibits import Table
+from viewbench.reports.formats import latex, markdown
+
+TEMPLATES = Path(__file__).with_name("templates")
+
+
+def fill(template: str, **values: Any) -> str:
+    return _environment(Path(template).suffix).get_template(template).render(values)
+
+
+@cache
+def _environment(suffix: str) -> Environment:
+    """Whatever a template prints is escaped, unless the template marks it `safe`."""
+    options: dict[str, Any] = {
+        ".html": {"autoescape": True},
+        ".md": {"finalize": _unless_safe(markdown.escape)},
+        ".tex": {
+            "finalize": _unless_safe(latex.escape),
+            **{"variable_start_string": "<<", "variable_end_string": ">>"},
+            **{"block_start_string": "<%", "block_end_string": "%>"},
+            **{"comment_start_string": "<#", "comment_end_string": "#>"},
+        },
+    }[suffix]
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        **options,
+    )
+    environment.filters |= {"grid": markdown.grid, "pages": latex.pages, "tabular": latex.tabular}
+    environment.tests["table"] = lambda exhibit: isinstance(exhibit, Table)
+    return environment
+
+
+def _unless_safe(escape: Any) -> Any:
+    return lambda value: value if hasattr(value, "__html__") else escape(str(value))

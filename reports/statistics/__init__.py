@@ -1,0 +1,1 @@
+"""Significance tests: within one dataset, and across several."""

@@ -1,0 +1,1 @@
+"""Each table of the report, built once as data."""
