@@ -1,11 +1,13 @@
 """The one in-memory form of multi-view data."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Matrix = NDArray[np.float32]  # (rows, width); NaN is a blank cell, an all-NaN row a missing view
 Indices = NDArray[np.int64]
@@ -32,6 +34,35 @@ class Dataset:
     groups: Indices | None = None  # (rows,) equal for rows that must stay on one side of a split
     times: Indices | None = None  # (rows,) ranks in time; simultaneous rows share one
     given_test: NDArray[np.bool_] | None = None  # (rows,) the test rows of a split that came with the data
+
+    @classmethod
+    def from_arrays(
+        cls,
+        views: Sequence[Any] | Mapping[str, Any],
+        labels: ArrayLike,
+        *,
+        name: str = "data",
+        groups: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+    ) -> Self:
+        """A checked dataset, from dense or sparse arrays with one row per label (a number or text)."""
+        from viewbench.datasets.labels import encode_labels  # these two modules import this one
+        from viewbench.datasets.validation import as_ranks, as_views
+
+        positions, classes = encode_labels(labels)
+        if len(classes) < 2:
+            raise DatasetError(
+                f"classification needs at least two classes, and the labels hold {len(classes)}"
+            )
+        rows = len(positions)
+        return cls(
+            name,
+            as_views(views, rows),
+            positions,
+            classes,
+            groups=None if groups is None else as_ranks(groups, "group", rows),
+            times=None if times is None else as_ranks(times, "time", rows),
+        )
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -1,0 +1,1 @@
+"""Datasets in .mat, .npz and .npy files, recognised by their structure."""

@@ -1,0 +1,70 @@
+"""Which variable holds the labels."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viewbench.datasets.arrays.variables import Variable, ambiguity, listing, select
+from viewbench.datasets.dataset import DatasetError
+
+LABELS = (
+    "(true|gt|class|all|data|ground)?(ys?|gt|gnd|labels?|lbls?|truth|targets?|class|classes|category)"
+    "(true|all|ids?|idx|onehot)?"
+)
+NOT_LABELS = ".*(subject|patient|session|fold|batch|cluster|pred|view|name).*"
+
+
+def find_labels(variables: list[Variable], name: str | None) -> tuple[NDArray[Any], list[Variable]]:
+    """One label per row, and the variables that hold them: many files repeat the labels for each view.
+
+    Unless `name` says which, a usual name decides; then being a vector of classes; then being one-hot.
+    """
+    if name:
+        tiers = [select(variables, name)]
+    else:
+        lengths = {length for variable in variables if variable.is_matrix for length in variable.shape}
+        unnamed = [variable for variable in variables if not variable.is_called(NOT_LABELS)]
+        tiers = [
+            [variable for variable in variables if variable.is_called(LABELS)],
+            [variable for variable in unnamed if variable.size in lengths and _is_discrete(variable)],
+            [variable for variable in unnamed if variable.is_matrix],
+        ]
+    for tier in tiers:
+        found = {variable: labels for variable in tier if (labels := _as_labels(variable)) is not None}
+        if found:
+            first, *others = found.values()
+            if not all(_same_classes(first, other) for other in others):
+                raise ambiguity(f"the labels could be any of {listing(list(found))}", variables)
+            return first, list(found)
+    if name:
+        raise DatasetError(f"{listing(tiers[0])} does not give each row one class, as a vector or one-hot")
+    raise ambiguity("no labels were found, as a vector of classes or a one-hot matrix", variables)
+
+
+def _as_labels(variable: Variable) -> NDArray[Any] | None:
+    if variable.is_vector:
+        labels = variable.dense().ravel()
+        return labels if len(np.unique(labels)) < len(labels) else None  # else it lists the classes
+    if variable.is_matrix and len(variable.shape) == 2:
+        table = variable.dense()
+        table = table if len(table) >= table.shape[1] else table.T  # (rows, classes or views)
+        if (table == table[:, :1]).all():
+            return table[:, 0]
+        if ((table == 1).sum(axis=1) == 1).all() and np.isin(table, (-1, 0, 1)).all():
+            return table.argmax(axis=1)
+    return None
+
+
+def _is_discrete(variable: Variable) -> bool:
+    if not variable.is_vector:
+        return False
+    distinct = np.unique(variable.dense())
+    return 2 <= len(distinct) <= variable.size / 2 and (variable.kind != "f" or (distinct % 1 == 0).all())
+
+
+def _same_classes(first: NDArray[Any], second: NDArray[Any]) -> bool:
+    if len(first) != len(second):
+        return False
+    codes = [np.unique(labels, return_inverse=True)[1] for labels in (first, second)]
+    return np.unique(codes, axis=1).shape[1] == codes[0].max() + 1 == codes[1].max() + 1

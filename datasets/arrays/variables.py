@@ -1,0 +1,103 @@
+"""The contents of an array file as a flat list of variables, whose shapes are known before their values."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viewbench.datasets.dataset import DatasetError
+from viewbench.datasets.limits import check_size
+
+LISTED = 16  # variables in one message
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """One dense or sparse array."""
+
+    name: str  # "X{2}" in a cell, "data.audio" in a struct or folder
+    shape: tuple[int, ...]
+    kind: str  # as NumPy's dtype.kind; "O" is an object that cannot be read
+    load: Callable[[], Any]
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.kind in "biufc"
+
+    @property
+    def is_vector(self) -> bool:
+        return self.size > 1 and self.size in self.shape
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.is_numeric and self.size > max(self.shape, default=1)
+
+    def is_called(self, pattern: str) -> bool:
+        """Whether the lower-case letters of the name's last part match: "truelabel" for s.True_Label{2}."""
+        return re.fullmatch(pattern, re.sub("[^a-z]", "", self.name.rpartition(".")[2].lower())) is not None
+
+    def read(self) -> Any:
+        """The values, dense or sparse as they were stored."""
+        check_size(self.size, self.name)
+        with reading(self.name):
+            return self.load()
+
+    def dense(self) -> NDArray[Any]:
+        values = self.read()
+        return np.asarray(values.toarray() if hasattr(values, "toarray") else values)
+
+    def __str__(self) -> str:
+        if self.kind == "O":
+            return f"{self.name} (a MATLAB object: save it as numbers or with cellstr)"
+        return f"{self.name} ({'x'.join(map(str, self.shape)) or 1}{' text' if self.kind in 'SU' else ''})"
+
+
+@contextmanager
+def reading(what: str) -> Iterator[None]:
+    """Turn a parser's failure, which can be of any type, into a message."""
+    try:
+        yield
+    except DatasetError:
+        raise
+    except Exception as error:
+        cause = str(error).partition("\n")[0] or type(error).__name__
+        raise DatasetError(f"{what} cannot be read; it is damaged or in another format ({cause})") from error
+
+
+def natural_order(name: str) -> list[Any]:
+    """A sort key that puts X2 before X10."""
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name.lower())]
+
+
+def listing(variables: Sequence[Variable]) -> str:
+    more = f" and {len(variables) - LISTED} more" if len(variables) > LISTED else ""
+    return ", ".join(map(str, variables[:LISTED])) + more or "nothing"
+
+
+def ambiguity(problem: str, variables: Sequence[Variable]) -> DatasetError:
+    return DatasetError(
+        f"{problem}. It holds {listing(variables)}. Name the views with --views and the labels with --label"
+    )
+
+
+def select(variables: Sequence[Variable], name: str) -> list[Variable]:
+    """What a user's name stands for: a variable (X2 will do for X{2}), or all of a cell, struct or folder."""
+    wanted = name.removesuffix(".npy").replace("/", ".")
+    within = re.compile(rf"(.*\.)?{re.escape(wanted)}([.{{].*)?", re.IGNORECASE)
+    for found in (
+        [variable for variable in variables if variable.name == wanted],
+        [variable for variable in variables if within.fullmatch(variable.name)],
+        [variable for variable in variables if within.fullmatch(re.sub("[{}]", "", variable.name))],
+    ):
+        if found:
+            return found
+    raise DatasetError(f"nothing in it is called {name!r}. It holds {listing(variables)}")

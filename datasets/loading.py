@@ -1,0 +1,97 @@
+"""A catalogue name or a path in, a dataset out."""
+
+import difflib
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+
+from viewbench.datasets.arrays.npy import PICKLE, npy_files
+from viewbench.datasets.arrays.reader import read_arrays
+from viewbench.datasets.catalogue import CATALOGUE, Entry
+from viewbench.datasets.dataset import Dataset, DatasetError
+from viewbench.datasets.embedded import EMBEDDED
+from viewbench.datasets.roles import Roles
+
+PICKLE_SUFFIXES = (".pkl", ".pickle", ".p", ".pt", ".pth", ".joblib")
+DETECT = Roles()
+
+
+def load_dataset(source: str | PathLike[str], roles: Roles = DETECT) -> Dataset:
+    """A catalogue dataset by its name, or the file or folder at a path (`./pie` is a path, `pie` a name).
+
+    Of the roles, only `views` applies to a catalogue dataset: it keeps the views that it names.
+    """
+    if isinstance(source, str) and source in CATALOGUE:
+        dataset = _load_entry(CATALOGUE[source])
+        return _keep_views(dataset, roles.views) if roles.views else dataset
+    return _read(_existing(source), roles)
+
+
+def _existing(source: str | PathLike[str]) -> Path:
+    path = Path(source).expanduser()
+    if source and path.exists():
+        return path
+    if isinstance(source, str) and source == path.stem:
+        nearest = difflib.get_close_matches(source.lower(), CATALOGUE, n=1, cutoff=0)[0]
+        raise DatasetError(f"no dataset or folder is called {source!r}; the nearest dataset is {nearest!r}")
+    raise DatasetError(f"there is no file or folder {str(path)!r}")
+
+
+def _holds_arrays(path: Path) -> bool:
+    """Whether `path` is for the array readers, and not for the table readers."""
+    if path.is_dir():
+        files = npy_files(path)
+        has_tables = any(path.glob("*.[cCtT][sS][vV]"))
+        return any(file.parent == path for file in files) if has_tables else bool(files)
+    suffix = path.suffix.lower()
+    if suffix in PICKLE_SUFFIXES:
+        raise DatasetError(f"{path.name}: {PICKLE}")
+    if suffix == ".npy":
+        raise DatasetError(f"{path.name} is a single array; give the folder that holds the views and labels")
+    return suffix in (".mat", ".npz")
+
+
+def _read(path: Path, roles: Roles) -> Dataset:
+    if _holds_arrays(path):
+        return read_arrays(path, roles.with_settings_of(path))
+    from viewbench.datasets.tables import read_tables
+
+    return read_tables(path, roles)
+
+
+def _load_entry(entry: Entry) -> Dataset:
+    if entry.name in EMBEDDED:
+        return replace(EMBEDDED[entry.name](), name=entry.name)
+    path = entry.fetch()
+    is_npy = path.is_dir() and _holds_arrays(path)  # then the views' names are those of its files
+    dataset = _read(path, Roles(views=entry.views if is_npy else ()))
+    _check_shape(dataset, entry, path)
+    names = dict(zip(dataset.views, entry.views or dataset.views, strict=True))
+    return replace(
+        dataset,
+        name=entry.name,
+        views={names[old]: view for old, view in dataset.views.items()},
+        columns={names[old]: columns for old, columns in dataset.columns.items()},
+    )
+
+
+def _check_shape(dataset: Dataset, entry: Entry, path: Path) -> None:
+    """Different data circulates under the same file names. Views that we name must also be in order."""
+    found, listed = (widths if entry.views else sorted(widths) for widths in (dataset.widths, entry.widths))
+    widths_fit = len(found) == len(listed) and all(b in (a, 0) for a, b in zip(found, listed, strict=True))
+    if not widths_fit or (len(dataset), len(dataset.classes)) != (entry.rows, entry.classes):
+        raise DatasetError(
+            f"{path} is not the catalogue's {entry.name}: it has {len(dataset)} rows, {len(dataset.classes)} "
+            f"classes and widths {dataset.widths}, not {entry.rows}, {entry.classes} and {entry.widths}; "
+            "give its path to use it as it is"
+        )
+
+
+def _keep_views(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
+    if unknown := [name for name in names if name not in dataset.views]:
+        raise DatasetError(f"{dataset.name} has no view {unknown[0]!r}; it has {', '.join(dataset.views)}")
+    return replace(
+        dataset,
+        views={name: dataset.views[name] for name in names},
+        columns={name: columns for name, columns in dataset.columns.items() if name in names},
+    )
