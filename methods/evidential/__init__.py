@@ -1,0 +1,1 @@
+"""Methods that fuse evidence or another measure of belief, and so know their uncertainty."""

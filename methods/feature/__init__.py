@@ -1,0 +1,1 @@
+"""Methods that fuse features and then classify once."""

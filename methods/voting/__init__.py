@@ -1,0 +1,1 @@
+"""Fixed rules over classifiers that were trained one per view."""
