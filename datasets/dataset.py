@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Matrix = NDArray[np.float32]  # (rows, width); NaN is a blank cell, an all-NaN row a missing view
 Indices = NDArray[np.int64]
+Sources = dict[str, tuple[str, ...]]  # table column -> its one-hot categories, or () if it is numeric
 
 
 class DatasetError(ValueError):
@@ -34,6 +35,8 @@ class Dataset:
     groups: Indices | None = None  # (rows,) equal for rows that must stay on one side of a split
     times: Indices | None = None  # (rows,) ranks in time; simultaneous rows share one
     given_test: NDArray[np.bool_] | None = None  # (rows,) the test rows of a split that came with the data
+    sources: dict[str, Sources] = field(default_factory=dict)  # of the views that were read from tables
+    roles: dict[str, Any] = field(default_factory=dict)  # `Roles.to_dict()` of the roles it was read with
 
     @classmethod
     def from_arrays(

@@ -20,13 +20,15 @@ class Roles:
     ignore: tuple[str, ...] = ()  # columns to leave out
     categorical: tuple[str, ...] = ()  # columns to one-hot encode, even if they hold numbers
     missing: tuple[str, ...] = ()  # further spellings of a blank cell, such as "-999"
+    incomplete: str | None = None  # "skip" leaves out rows with no label or no view; else they are errors
     decimal: str | None = None  # "." or ","
     date_format: str | None = None  # of the time column, as for strptime
     encoding: str | None = None  # UTF-8 when unset
 
     def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
-            raise DatasetError(f'decimal must be "." or ",", not {self.decimal!r}')
+        for key, choices in {"decimal": (".", ","), "incomplete": ("refuse", "skip")}.items():
+            if getattr(self, key) not in (None, *choices):
+                raise DatasetError(f"{key} must be {choices[0]!r} or {choices[1]!r}")
 
     @classmethod
     def from_dict(cls, settings: dict[str, Any]) -> Self:
