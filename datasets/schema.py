@@ -1,0 +1,134 @@
+"""What a saved model remembers about its data, so that it reads new rows the same way."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from viewbench.datasets.dataset import Dataset, DatasetError, Matrix, Sources
+from viewbench.datasets.names import listing, match_names
+from viewbench.datasets.roles import Roles
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """Rows to predict, with the views of a schema in its order."""
+
+    ids: NDArray[np.str_]  # (rows,)
+    views: dict[str, Matrix]
+
+    @classmethod
+    def numbered(cls, views: dict[str, Matrix]) -> Self:
+        """Rows that have no IDs, numbered from 1."""
+        return cls(np.arange(1, len(next(iter(views.values()))) + 1).astype(str), views)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The views that a model was trained on."""
+
+    widths: dict[str, int]  # in the model's order; a categorical column counts once per category
+    sources: dict[str, Sources] = field(default_factory=dict)  # of the views whose columns have names
+    roles: Roles = field(default_factory=Roles)
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        numeric: dict[str, Sources] = {
+            view: dict.fromkeys(names, ())
+            for view, names in dataset.columns.items()
+            if len(set(names)) == len(names)  # a repeated name cannot identify a column
+        }
+        widths = dict(zip(dataset.views, dataset.widths, strict=True))
+        return cls(widths, numeric | dataset.sources, Roles.from_dict(dataset.roles))
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain data. Whatever has an order is a list, so sorting the keys does no harm."""
+        views = [
+            {"name": view, "width": width, "columns": list(self.sources.get(view, {}).items())}
+            for view, width in self.widths.items()
+        ]
+        return {"views": views, "roles": self.roles.to_dict()}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        try:
+            widths = {view["name"]: int(view["width"]) for view in saved["views"]}
+            sources = {
+                view["name"]: {column: tuple(categories) for column, categories in view["columns"]}
+                for view in saved["views"]
+                if view["columns"]
+            }
+            return cls(widths, sources, Roles.from_dict(saved["roles"]))
+        except (AttributeError, KeyError, TypeError, ValueError) as error:
+            raise DatasetError(f"the saved schema is damaged: {error!r}") from error
+
+    def align(self, views: Sequence[Any] | Mapping[str, Any]) -> dict[str, Matrix]:
+        """Arrays or DataFrames as the model's matrices. A view that is left out, or None, becomes all NaN."""
+        named = {view: data for view, data in self._named(views) if data is not None}
+        refuse_reordered({f"view {view!r}": data for view, data in named.items()})
+        given = {view: self._matrix(view, data) for view, data in named.items()}
+        lengths = {view: len(matrix) for view, matrix in given.items()}
+        if len(set(lengths.values())) > 1:
+            raise DatasetError(f"the views differ in their number of rows: {lengths}")
+        if not any(lengths.values()):
+            raise DatasetError("there are no rows to predict")
+        empty = rows_without_view(given)
+        if empty.any():
+            raise DatasetError(f"row {empty.argmax() + 1} has no value in any view")
+        return {
+            view: given[view] if view in given else np.full((len(empty), width), np.nan, np.float32)
+            for view, width in self.widths.items()
+        }
+
+    def _named(self, views: Sequence[Any] | Mapping[str, Any]) -> list[tuple[str, Any]]:
+        expected = f"the model has {len(self.widths)} views: {listing(self.widths)}"
+        if isinstance(views, Mapping):
+            given = {str(name): data for name, data in views.items()}
+            matches = match_names(self.widths, given)
+            if unknown := [name for name in given if name not in matches.values()]:
+                raise DatasetError(f"unknown view {listing(unknown)}; {expected}")
+            return [(view, given[matches[view]]) for view in self.widths if view in matches]
+        if not isinstance(views, list | tuple):
+            raise DatasetError(f"give a list or dict with one array per view; {expected}")
+        if len(views) != len(self.widths):
+            raise DatasetError(f"{len(views)} views given, but {expected}; give None for an absent one")
+        return list(zip(self.widths, views, strict=True))
+
+    def _matrix(self, view: str, data: Any) -> Matrix:
+        if hasattr(data, "columns") and view in self.sources:
+            from viewbench.datasets.tables.frames import encode_frame  # only now is pandas needed
+
+            return encode_frame(view, data, self)
+        try:
+            with np.errstate(over="ignore"):  # too large a value becomes infinite, and is refused below
+                matrix = np.asarray(data.toarray() if hasattr(data, "toarray") else data, dtype=np.float32)
+        except (TypeError, ValueError) as error:
+            raise DatasetError(f"view {view!r} is not an array of numbers: {error}") from error
+        if matrix.shape[1:] != (self.widths[view],):
+            raise DatasetError(
+                f"view {view!r} has shape {matrix.shape}, but the model takes (rows, {self.widths[view]})"
+            )
+        if np.isinf(matrix).any():
+            row, column = np.argwhere(np.isinf(matrix))[0] + 1
+            raise DatasetError(f"view {view!r}, column {column}, row {row}: the value is infinite")
+        return matrix
+
+
+def rows_without_view(views: dict[str, Matrix]) -> NDArray[np.bool_]:
+    """(rows,) true where every cell of every view is blank."""
+    return np.logical_and.reduce([np.isnan(matrix).all(axis=1) for matrix in views.values()])
+
+
+def refuse_reordered(parts: dict[str, Any]) -> None:
+    """Rows are matched by position, which is wrong for DataFrames that list the same rows in other orders."""
+    keys = [
+        (name, data["id"].array if "id" in getattr(data, "columns", ()) else data.index)
+        for name, data in parts.items()
+        if hasattr(data, "iloc")
+    ]
+    for (first, ours), (second, theirs) in combinations(keys, 2):
+        if not np.array_equal(ours, theirs) and set(ours) == set(theirs):
+            raise DatasetError(f"{first} and {second} have the same index or IDs in different orders")

@@ -1,0 +1,82 @@
+"""MOGONET's layout: headerless `1_tr.csv`, `1_te.csv`, `labels_tr.csv`..., and `1_featname.csv`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from viewbench.datasets.dataset import Dataset, DatasetError, Matrix
+from viewbench.datasets.labels import encode_labels
+from viewbench.datasets.roles import Roles
+from viewbench.datasets.tables.layout import choose_views, file_view
+from viewbench.datasets.tables.parsing import read_table
+from viewbench.datasets.tables.table import Text
+
+PARTS = ("tr", "te")
+
+
+def is_mogonet(files: dict[str, Path]) -> bool:
+    return any(f"{view}_{part}" in files for view in ("labels", "1") for part in PARTS)
+
+
+def read_mogonet(name: str, files: dict[str, Path], roles: Roles) -> Dataset:
+    """The training rows, then the test rows."""
+    if roles.id or roles.group or roles.time:
+        raise DatasetError(f"{name} has the MOGONET layout, which has no ID, group or time column")
+    labels = [_column(_file(files, f"labels_{part}"), roles) for part in PARTS]
+    lengths = [len(part) for part in labels]
+    views, columns = {}, {}
+    for view in choose_views(view_names(files), roles):
+        parts = [_matrix(_file(files, f"{view}_{part}"), roles) for part in PARTS]
+        for part, matrix, rows in zip(PARTS, parts, lengths, strict=True):
+            if len(matrix) != rows:
+                raise DatasetError(f"{view}_{part} has {len(matrix)} rows, but labels_{part} has {rows}")
+        views[view] = _concatenate(view, parts)
+        if path := files.get(f"{view}_featname"):
+            columns[view] = tuple(_column(path, roles))
+            if len(columns[view]) != parts[0].shape[1]:
+                raise DatasetError(
+                    f"{path.name} has {len(columns[view])} names for {parts[0].shape[1]} columns"
+                )
+    positions, classes = encode_labels(np.concatenate(labels))
+    return Dataset(name, views, positions, classes, columns, given_test=np.repeat([False, True], lengths))
+
+
+def read_mogonet_views(files: dict[str, Path], roles: Roles) -> dict[str, Matrix]:
+    """The views alone, of whichever parts the folder has."""
+    names = view_names(files)
+    parts = [part for part in PARTS if any(f"{view}_{part}" in files for view in names)]
+    return {
+        view: _concatenate(view, [_matrix(_file(files, f"{view}_{part}"), roles) for part in parts])
+        for view in names
+    }
+
+
+def view_names(files: dict[str, Path]) -> list[str]:
+    stems = (stem.rpartition("_") for stem in files)
+    return list(dict.fromkeys(view for view, _, part in stems if part in PARTS and view != "labels"))
+
+
+def _file(files: dict[str, Path], stem: str) -> Path:
+    if stem not in files:
+        raise DatasetError(f"the folder has the MOGONET layout, but {stem}.csv is missing")
+    return files[stem]
+
+
+def _column(path: Path, roles: Roles) -> Text:
+    table = read_table(path, roles, has_header=False)
+    if len(table.columns) != 1:
+        raise DatasetError(f"{path.name} has {len(table.columns)} columns, where one is expected")
+    return table.text("1")
+
+
+def _matrix(path: Path, roles: Roles) -> Matrix:
+    view = file_view(path.stem, read_table(path, roles, has_header=False))
+    return view.encode(dict.fromkeys(view.columns, ()))
+
+
+def _concatenate(view: str, parts: list[Matrix]) -> Matrix:
+    if parts[0].shape[1] != parts[-1].shape[1]:
+        raise DatasetError(
+            f"{view}_tr has {parts[0].shape[1]} columns, but {view}_te has {parts[-1].shape[1]}"
+        )
+    return np.concatenate(parts)
