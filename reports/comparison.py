@@ -88,11 +88,48 @@ class Comparison:
         return self.results.robustness[self.results.robustness.key.isin(self.jobs.key)]
 
     @cached_property
+    def faults(self) -> pd.DataFrame:
+        """The rows of `robustness` that corrupt something."""
+        return self.robustness[~self.robustness.fault.isin(["clean", "without_view"])]
+
+    @cached_property
+    def stressed(self) -> pd.DataFrame:
+        """The jobs that were stressed, and those on the same datasets that could not be because they failed."""
+        jobs, rows = self.jobs, self.robustness
+        return jobs[jobs.key.isin(rows.key) | (jobs.dataset.isin(rows.dataset) & jobs.status.ne("ok"))]
+
+    @cached_property
+    def failed(self) -> dict[tuple[str, str], str]:
+        """(method, dataset) -> the error of one of its failed jobs."""
+        return {
+            (job.method, job.dataset): job.error for job in self.jobs[self.jobs.status != "ok"].itertuples()
+        }
+
+    @cached_property
+    def costs(self) -> pd.DataFrame:
+        """The mean `params` and `latency_ms` of each (method, dataset)."""
+        return self.jobs.groupby(["method", "dataset"])[["params", "latency_ms"]].mean()
+
+    @property
+    def ablations(self) -> pd.DataFrame:
+        return self.studies[self.studies.value.isna()]
+
+    @property
+    def sweeps(self) -> pd.DataFrame:
+        return self.studies[self.studies.value.notna()]
+
+    @cached_property
     def titles(self) -> dict[str, str]:
         """Each method's title, with its name where another method has the same title."""
         titles = {name: card.title or name for name, card in self.results.methods.items()}
         uses = Counter(titles.values())
         return {name: title if uses[title] == 1 else f"{title} ({name})" for name, title in titles.items()}
+
+    def cheapest(self, dataset: str) -> str:
+        """The quickest among the best method and those that cannot be told from it; then the smallest."""
+        contest = self.contests[dataset]
+        costs = self.costs.xs(dataset, level="dataset").loc[[contest.best, *contest.tied]]
+        return costs.sort_values(["latency_ms", "params"]).index[0]
 
     def arrays(self, method: str, dataset: str) -> Iterator[Mapping[str, Any]]:
         """The arrays of a cell's jobs, read as they are needed. A cell with a failed job has none."""
@@ -102,7 +139,9 @@ class Comparison:
 
 def comparisons(results: Results) -> list[Comparison]:
     """One per setup, the largest first."""
-    jobs = dict(list(results.jobs.sort_values(["seed", "fold"], kind="stable").groupby(SETUP)))
+    jobs = dict(
+        list(results.jobs.sort_values(["seed", "fold"], kind="stable", ignore_index=True).groupby(SETUP))
+    )
     declined: dict[tuple[Any, ...], dict[tuple[str, str], str]] = {}
     for row in results.declined.to_dict("records"):
         reasons = declined.setdefault(tuple(row[column] for column in SETUP), {})

@@ -70,6 +70,9 @@ class Section:
     title: str
     exhibits: Sequence[Table | Figure]
 
+    def placed(self, *places: Place) -> list[Table | Figure]:
+        return [exhibit for exhibit in self.exhibits if exhibit.place in places]
+
 
 @dataclass(frozen=True)
 class Chapter:

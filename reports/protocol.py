@@ -30,9 +30,10 @@ def conditions(setup: Setup, jobs: pd.DataFrame) -> str:
     return f"Protocol {setup.protocol}; {_splits(setup, jobs)}; {tuning}{noise}."
 
 
-def spread(setup: Setup) -> str:
+def caption(setup: Setup, jobs: pd.DataFrame) -> str:
+    """The conditions, and what ± means."""
     over = "seeds, which vary only the training" if setup.split in SINGLE_SPLITS else "splits"
-    return f"Mean ± sample standard deviation over {over}."
+    return f"{conditions(setup, jobs)} Mean ± sample standard deviation over {over}."
 
 
 def test_name(setup: Setup) -> str:

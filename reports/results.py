@@ -18,6 +18,7 @@ class MethodCard:
     fidelity: str  # "official code", "paper", "reconstruction" or "ours"
     own_backbone: bool  # it cannot take the shared encoder of the `fair` protocol
     bibtex: str  # one whole entry, or ""
+    plugin: bool = False  # the user's own, which figures and tests put first
 
 
 @dataclass(frozen=True)

@@ -14,5 +14,5 @@ def print_leaderboard(results: Results, console: Console) -> None:
     for comparison in comparisons(results):
         if comparison.methods:
             print_heading(comparison.setup.title, console)
-            for table in (leaderboard(comparison), *efficiency(comparison)):
+            for table in (*leaderboard(comparison), *efficiency(comparison)):
                 print_table(table, console)

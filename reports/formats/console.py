@@ -22,27 +22,29 @@ def print_table(table: Table, console: Console) -> None:
     console.print(_text(table.title, console, "bold"))
     labels, *columns = (_lines(column, console) for column in table.columns)
     for block in _blocks(columns, console.width - labels[0].cell_len):
-        rows = [Text(" " * GAP).join(row) for row in zip(labels, *block, strict=True)]
-        rule = Text(("-" if console.options.ascii_only else "─") * rows[0].cell_len, "dim")
-        for row in rows:
-            row.rstrip()
-        console.print(Text("\n").join([rows[0], rule, *rows[1:]]), end="\n\n", soft_wrap=True)
+        names, units, *body = (Text(" " * GAP).join(row) for row in zip(labels, *block, strict=True))
+        rule = Text(("-" if console.options.ascii_only else "─") * names.cell_len, "dim")
+        lines = [line for line in (names, units, rule, *body) if line.plain.strip()]
+        for line in lines:
+            line.rstrip()
+        console.print(Text("\n").join(lines), end="\n\n", soft_wrap=True)
     notes = " ".join([table.caption, *table.footnotes("* Best. + Second.")])
     console.print(_text(notes, console, "dim"), end="\n\n")
 
 
 def _lines(column: Column, console: Console) -> list[Text]:
-    """A column's header and cells, padded to one width. Numbers align on the right, before their marks."""
-    header = _text(shorten(column.header, LONGEST_NAME), console, "bold")
+    """A column's header, unit and cells, padded to one width. Numbers align before their marks."""
+    name, bracket, unit = shorten(column.header, LONGEST_NAME).partition(" (")
+    header = [_text(name, console, "bold"), _text(bracket.strip() + unit, console)]
     if column.kind != "number":
-        lines = [header, *(_text(_label(cell), console) for cell in column.cells)]
+        lines = [*header, *(_text(_label(cell), console) for cell in column.cells)]
     else:
         numbers = [_text(cell.full_text, console, STYLES[cell.emphasis]) for cell in column.cells]
         marks = [SIGNS[cell.emphasis] + cell.mark for cell in column.cells]
         room = max(map(len, marks))
-        lines = [
-            Text.assemble(text, _text(mark.ljust(room), console))
-            for text, mark in zip([header, *numbers], ["", *marks], strict=True)
+        lines = header + [
+            Text.assemble(number, _text(mark.ljust(room), console))
+            for number, mark in zip(numbers, marks, strict=True)
         ]
     width = max(line.cell_len for line in lines)
     for line in lines:

@@ -1,5 +1,7 @@
 """The templates, each with the escaping of its own format."""
 
+import base64
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,10 @@ TEMPLATES = Path(__file__).with_name("templates")
 
 def fill(template: str, **values: Any) -> str:
     return _environment(Path(template).suffix).get_template(template).render(values)
+
+
+def embedded_png(folder: Path, name: str) -> str:
+    return "data:image/png;base64," + base64.b64encode((folder / f"{name}.png").read_bytes()).decode()
 
 
 @cache
@@ -42,5 +48,5 @@ def _environment(suffix: str) -> Environment:
     return environment
 
 
-def _unless_safe(escape: Any) -> Any:
+def _unless_safe(escape: Callable[[str], str]) -> Callable[[Any], str]:
     return lambda value: value if hasattr(value, "__html__") else escape(str(value))

@@ -2,50 +2,43 @@
 
 from collections.abc import Iterator, Sequence
 
+import pandas as pd
+
 from viewbench.reports import protocol
 from viewbench.reports.comparison import Comparison
 from viewbench.reports.exhibits import Place, Table
-from viewbench.reports.tables.methods import common_datasets, method_column, method_notes, over_datasets
-from viewbench.reports.tables.scores import (
-    INFERENCE,
-    LATENCY,
-    PARAMS,
-    TRAINING,
-    TRAINING_PARAMS,
-    score_column,
-    summarise,
-)
+from viewbench.reports.tables.methods import measures_table, on_common_datasets
+from viewbench.reports.tables.scores import INFERENCE, LATENCY, PARAMS, TRAINING, TRAINING_PARAMS
 from viewbench.reports.words import listing
 
+COSTS = (PARAMS, TRAINING_PARAMS, INFERENCE, LATENCY, TRAINING)
 
-def efficiency(comparison: Comparison) -> list[Table]:
+
+def efficiency(comparison: Comparison) -> Iterator[Table]:
     """The means over datasets, unless no method finished any."""
-    datasets = common_datasets(comparison, comparison.jobs)
-    return [_table(comparison, datasets, ["efficiency"], "Efficiency", "body")] if datasets else []
+    if len(jobs := on_common_datasets(comparison, comparison.jobs)):
+        yield _table(comparison, jobs, ["efficiency"], "Efficiency", "body")
 
 
 def efficiency_by_dataset(comparison: Comparison) -> Iterator[Table]:
-    if len(comparison.contests) > 1:
-        for name in comparison.contests:
-            yield _table(comparison, [name], ["efficiency", name], f"Efficiency on {name}", "appendix")
+    if len(comparison.datasets) > 1:
+        for dataset, jobs in comparison.jobs.groupby("dataset"):
+            if dataset in comparison.contests:
+                yield _table(
+                    comparison, jobs, ["efficiency", dataset], f"Efficiency on {dataset}", "appendix"
+                )
 
 
 def _table(
-    comparison: Comparison, datasets: Sequence[str], name: list[str], title: str, place: Place
+    comparison: Comparison, jobs: pd.DataFrame, name: Sequence[str], title: str, place: Place
 ) -> Table:
-    jobs, methods = comparison.jobs[comparison.jobs.dataset.isin(datasets)], comparison.methods
-    columns = [method_column(comparison, methods)]
-    for metric in (PARAMS, TRAINING_PARAMS, INFERENCE, LATENCY, TRAINING):
-        scores = summarise(jobs, jobs[metric.column], ["method", "dataset"])
-        columns.append(
-            score_column(metric.title, over_datasets(comparison, scores, methods, datasets), metric)
-        )
     devices = listing(sorted(set(jobs.device[jobs.status == "ok"])))
     caption = (
-        f"Means on {listing(datasets)}; device {devices}. Parameters are those used at inference. Inference "
-        f"is for all test rows and latency for one. {protocol.conditions(comparison.setup, jobs)}"
+        f"Means on {listing(sorted(set(jobs.dataset)))}; device {devices}. Parameters are those used at "
+        "inference, with those that only training uses apart. Inference is for all test rows and latency for "
+        f"one. {protocol.conditions(comparison.setup, jobs)}"
     )
-    notes = method_notes(comparison, methods, datasets)
-    if place == "body" and (others := [name for name in comparison.datasets if name not in datasets]):
-        notes.append(f"Left out of these means, since some methods have no result there: {listing(others)}.")
-    return Table(comparison.setup.name(*name), title, caption, columns, notes, place)
+    measures = [(metric.title, jobs[metric.column], metric) for metric in COSTS]
+    return measures_table(
+        comparison, jobs, measures, name=name, title=title, caption=caption, averaged=True, place=place
+    )

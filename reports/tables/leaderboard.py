@@ -15,7 +15,10 @@ from viewbench.reports.words import listing
 RANK = Metric("rank", "Avg. rank", better=-1)
 
 
-def leaderboard(comparison: Comparison) -> Table:
+def leaderboard(comparison: Comparison) -> Iterator[Table]:
+    """The main table, unless the setup holds only studies."""
+    if not comparison.methods:
+        return
     table = metric_table(comparison, ACCURACY)
     notes = [
         *contest_notes(comparison.setup, comparison.contests, comparison.titles.__getitem__),
@@ -28,7 +31,7 @@ def leaderboard(comparison: Comparison) -> Table:
             scores = [Score(ranks[name]) if name in ranks else Cell("") for name in comparison.methods]
             columns.append(score_column(RANK.title, scores, RANK))
         notes += _rank_notes(comparison)
-    return replace(table, columns=columns, notes=[*notes, *_split_notes(comparison)])
+    yield replace(table, columns=columns, notes=[*notes, *_split_notes(comparison)])
 
 
 def metric_table(comparison: Comparison, metric: Metric) -> Table:
@@ -38,7 +41,7 @@ def metric_table(comparison: Comparison, metric: Metric) -> Table:
     for dataset in comparison.datasets:
         tied = tied_rows(comparison.contests.get(dataset), methods) if metric is ACCURACY else []
         columns.append(score_column(dataset, on_dataset(comparison, scores, methods, dataset), metric, tied))
-    caption = f"{protocol.conditions(setup, jobs)} {protocol.spread(setup)}"
+    caption = protocol.caption(setup, jobs)
     if metric.better < 0:
         caption = f"Lower is better. {caption}"
     if metric is ERROR_AUROC:

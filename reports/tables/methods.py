@@ -1,4 +1,4 @@
-"""What every table with one row per method shares: the first column, absent cells and the notes."""
+"""What the tables with one row per method share: the first column, absent cells and the notes."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -6,9 +6,11 @@ from typing import Any
 import pandas as pd
 
 from viewbench.reports.comparison import Comparison
-from viewbench.reports.exhibits import Cell, Column
-from viewbench.reports.tables.scores import DECLINED, NOT_RUN, Score
+from viewbench.reports.exhibits import Cell, Column, Place, Table
+from viewbench.reports.tables.scores import DECLINED, NOT_RUN, Metric, Score, score_column, summarise
 from viewbench.reports.words import listing, shorten
+
+Measure = tuple[str, pd.Series, Metric]  # a header, one value per job, and how to print it
 
 MARKS = {
     "†": "Reconstructed without the method's code or full text.",
@@ -17,15 +19,52 @@ MARKS = {
 MOST_REASONS = 5
 
 
-def method_column(comparison: Comparison, methods: Iterable[str]) -> Column:
+def measures_table(
+    comparison: Comparison,
+    jobs: pd.DataFrame,
+    measures: Iterable[Measure],
+    *,
+    name: Sequence[str],
+    title: str,
+    caption: str,
+    averaged: bool = False,
+    place: Place = "appendix",
+) -> Table:
+    """Methods against measures: mean ± spread on the one dataset in `jobs`, or `averaged` over its datasets."""
+    datasets = sorted(set(jobs.dataset))
+    shown = {*jobs.method, *(method for method, dataset in comparison.declined if dataset in datasets)}
+    methods = [method for method in comparison.methods if method in shown]
+    columns = [method_column(comparison, methods)]
+    for header, values, metric in measures:
+        scores = summarise(jobs, values, ["method", "dataset"])
+        entries = [on_dataset(comparison, scores, methods, dataset) for dataset in datasets]
+        columns.append(score_column(header, map(_mean, *entries) if averaged else entries[0], metric))
+    notes = method_notes(comparison, methods, datasets)
+    if averaged and place == "body" and (others := sorted({*comparison.datasets} - {*datasets})):
+        notes.append(f"Left out of these means, since some methods have no result there: {listing(others)}.")
+    return Table(comparison.setup.name(*name), title, caption, columns, notes, place)
+
+
+def on_common_datasets(comparison: Comparison, jobs: pd.DataFrame) -> pd.DataFrame:
+    """The jobs on those datasets that the largest set of methods finished, so that means compare alike."""
+    entrants = {
+        dataset: set(methods) & comparison.contests[dataset].accuracy.keys()
+        for dataset, methods in jobs.groupby("dataset").method.unique().items()
+        if dataset in comparison.contests
+    }
+    most = max(entrants.values(), key=len, default=None)
+    return jobs[jobs.dataset.isin([dataset for dataset, methods in entrants.items() if methods == most])]
+
+
+def method_column(comparison: Comparison, methods: Iterable[str], header: str = "Method") -> Column:
     cells = []
     for name in methods:
         card, title = comparison.results.methods[name], comparison.titles[name]
         own_backbone = card.own_backbone and comparison.setup.protocol == "fair"
         mark = "†" * (card.fidelity == "reconstruction") + "‡" * own_backbone
-        evident = name == title.lower() or title.endswith(f"({name})")
+        evident = name in (title, title.lower()) or title.endswith(f"({name})")
         cells.append(Cell(title, mark=mark, alias="" if evident else name))
-    return Column("Method", cells, "label")
+    return Column(header, cells, "label")
 
 
 def on_dataset(
@@ -36,49 +75,23 @@ def on_dataset(
     return [scores.get(cell, DECLINED if cell in comparison.declined else NOT_RUN) for cell in cells]
 
 
-def over_datasets(
-    comparison: Comparison, scores: Mapping[Any, Score], methods: Sequence[str], datasets: Sequence[str]
-) -> list[Score | Cell]:
-    """Each method's mean over `datasets`, or what it lacks on the first that it did not finish."""
-    means: list[Score | Cell] = []
-    for entries in zip(*(on_dataset(comparison, scores, methods, name) for name in datasets), strict=True):
-        whole = [entry.mean for entry in entries if isinstance(entry, Score) and not entry.failed]
-        lacking = [entry for entry in entries if isinstance(entry, Cell) or entry.failed]
-        means.append(lacking[0] if lacking else Score(sum(whole) / len(whole)))
-    return means
-
-
-def common_datasets(comparison: Comparison, among: pd.DataFrame) -> list[str]:
-    """The datasets on which the largest set of methods in `among` finished, so that means compare alike."""
-    entrants = {
-        dataset: set(methods) & comparison.contests[dataset].accuracy.keys()
-        for dataset, methods in among.groupby("dataset").method.unique().items()
-        if dataset in comparison.contests
-    }
-    most = max(entrants.values(), key=len, default=None)
-    return [dataset for dataset, methods in entrants.items() if methods == most]
-
-
-def method_notes(comparison: Comparison, methods: Collection[str], datasets: Collection[str]) -> list[str]:
-    """The meaning of each mark, and the reason for each dash and each failure."""
+def method_notes(
+    comparison: Comparison, methods: Collection[str], datasets: Collection[str] = ()
+) -> list[str]:
+    """The meaning of each mark, and the reason for each dash and each failure on `datasets`."""
     marks = "".join(cell.mark for cell in method_column(comparison, methods).cells)
-    declined = [(m, d, why) for (m, d), why in comparison.declined.items() if m in methods and d in datasets]
-    failed = comparison.jobs[comparison.jobs.status != "ok"]
+    declined, failed = (
+        [(comparison.titles[m], d, why) for (m, d), why in cells.items() if m in methods and d in datasets]
+        for cells in (comparison.declined, comparison.failed)
+    )
     return [
         *(f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in marks),
-        *_reasons("A dash means declined", ((comparison.titles[m], d, why) for m, d, why in declined)),
-        *failure_notes(
-            failed[failed.method.isin(methods) & failed.dataset.isin(datasets)], comparison.titles
-        ),
+        *reason_notes("A dash means declined", declined),
+        *reason_notes("Failed", failed),
     ]
 
 
-def failure_notes(failed: pd.DataFrame, titles: Mapping[str, str]) -> Iterator[str]:
-    cases = ((job.variant or titles[job.method], job.dataset, job.error) for job in failed.itertuples())
-    return _reasons("Failed", cases)
-
-
-def _reasons(verdict: str, cases: Iterable[tuple[str, str, str]]) -> Iterator[str]:
+def reason_notes(verdict: str, cases: Iterable[tuple[str, str, str]]) -> Iterator[str]:
     """One note per distinct reason in `cases`, which are (who, dataset, reason)."""
     grouped: dict[str, set[str]] = {}
     for who, dataset, reason in cases:
@@ -88,3 +101,10 @@ def _reasons(verdict: str, cases: Iterable[tuple[str, str, str]]) -> Iterator[st
         yield f"{verdict}: {listing(sorted(cells), most=6)} ({reason})."
     if rest := {cell for _, cells in reasons[MOST_REASONS:] for cell in cells}:
         yield f"{verdict}, for other reasons: {listing(sorted(rest), most=6)}."
+
+
+def _mean(*entries: Score | Cell) -> Score | Cell:
+    """One method's mean over datasets, or what it lacks on the first that it did not finish."""
+    lacking = [entry for entry in entries if isinstance(entry, Cell) or entry.failed]
+    means = [entry.mean for entry in entries if isinstance(entry, Score)]
+    return lacking[0] if lacking else Score(sum(means) / len(means))

@@ -1,0 +1,49 @@
+"""The settings that tuning chose, as the flags that replay them."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from viewbench.reports import protocol
+from viewbench.reports.comparison import Comparison
+from viewbench.reports.exhibits import Cell, Column, Place, Table
+from viewbench.reports.tables.methods import method_column, method_notes
+
+
+def flags(method: str, tuned: str) -> str:
+    """Values keep every digit, so that a replay trains the same model."""
+    settings = json.loads(tuned or "{}").items()
+    return " ".join(f"--set {shlex.quote(f'{method}.{key}={value}')}" for key, value in settings)
+
+
+def tuned_settings(comparison: Comparison) -> Iterator[Table]:
+    jobs = comparison.jobs[~comparison.jobs.tuned.fillna("").isin(["", "{}"])]
+    for dataset, tuned in jobs.sort_values("method", kind="stable").groupby("dataset"):
+        first, title = tuned.drop_duplicates("method"), f"Tuned settings on {dataset}"
+        yield _table(comparison, first, ("tuned", dataset), f"{title}, first split", "appendix")
+        if len(tuned) > len(first):
+            yield _table(comparison, tuned, ("tuned_all", dataset), f"{title}, every split", "screen")
+
+
+def _table(
+    comparison: Comparison, jobs: pd.DataFrame, name: Sequence[str], title: str, place: Place
+) -> Table:
+    columns = [
+        method_column(comparison, jobs.method),
+        *(Column(part.title(), [Cell(str(n), n) for n in jobs[part]]) for part in ("seed", "fold")),
+        Column.of("Flags that replay them", list(map(flags, jobs.method, jobs.tuned)), "code"),
+    ]
+    caption = (
+        "Each split is tuned on its own training rows, which hold the test rows of other splits, so score a "
+        f"replay on its own split only. {protocol.conditions(comparison.setup, comparison.jobs)}"
+    )
+    return Table(
+        comparison.setup.name(*name),
+        title,
+        caption,
+        columns,
+        method_notes(comparison, set(jobs.method)),
+        place,
+    )
