@@ -1,5 +1,6 @@
 """Arrays from anywhere, checked and put in the form that `Dataset` holds."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from viewbench.datasets.dataset import DatasetError, Indices, Matrix
+from viewbench.datasets.limits import check_size
 
 BLOCK_CELLS = 2**20  # large views are visited in blocks, so that temporaries stay small
 NAN_BITS = np.float32(np.nan).view(np.uint32)
@@ -44,17 +46,20 @@ def as_views(views: Sequence[Any] | Mapping[str, Any], rows: int) -> dict[str, M
     return matrices
 
 
+@np.errstate(over="ignore")  # an overflow gives an infinity, which is reported with its place
 def as_matrix(values: Any, name: str) -> Matrix:
     """A dense or sparse array as C-ordered float32 (rows, width), copied only if it must change.
 
     Further axes are flattened. Every NaN gets the same bits, so that equal data has equal fingerprints.
     """
+    if hasattr(values, "toarray"):
+        check_size(math.prod(values.shape), f"view {name!r}")
+        narrow = values.astype(np.float32) if values.dtype.kind != "c" else values
+        values = narrow.tocsr().toarray()
     try:
-        if hasattr(values, "toarray"):
-            values = values.astype(np.float32).toarray(order="C")
         array = np.asarray(values)
         if array.dtype.kind == "O":
-            array = array.astype(np.float64)
+            array = np.asarray(values.astype(float) if hasattr(values, "astype") else array, dtype=float)
     except (TypeError, ValueError) as error:
         raise DatasetError(f"view {name!r} is not an array of numbers: {error}") from error
     if array.dtype.kind not in "biuf":
@@ -62,8 +67,7 @@ def as_matrix(values: Any, name: str) -> Matrix:
     if not array.ndim or not array.size:
         raise DatasetError(f"view {name!r} has no rows or no columns: its shape is {array.shape}")
 
-    with np.errstate(over="ignore", invalid="ignore"):
-        matrix = np.ascontiguousarray(array, dtype=np.float32).reshape(len(array), -1)
+    matrix = np.ascontiguousarray(array, dtype=np.float32).reshape(len(array), -1)
     if np.ma.is_masked(values):
         matrix = np.where(values.mask.reshape(matrix.shape), np.float32(np.nan), matrix)
     for block in row_blocks(*matrix.shape):

@@ -73,6 +73,8 @@ def _likeliest_family(variables: list[Variable], rows: int) -> list[Variable]:
     if len(best) > 1:
         raise ambiguity("it has several sets of arrays that could be the views", variables)
     members = families[best[0]]
+    if len(members) == 1 and len(shape := members[0].shape) == 3 and shape.index(rows) == 1:
+        return _unstack(members[0])
     if "#" in best[0]:
         return sorted(members, key=lambda view: natural_order(view.name))
     # Among freely named variables, small ones are extras. Nearly the right length is more likely a mistake.
@@ -80,7 +82,15 @@ def _likeliest_family(variables: list[Variable], rows: int) -> list[Variable]:
         one for one in members if one.size == rows and one.kind == "f" and (one.dense() % 1).any()
     ]:
         raise ambiguity(f"{listing(measured)} may or may not be a view", variables)
-    return [view for view in members if view.is_matrix and any(0.9 < n / rows < 1.1 for n in view.shape)]
+    return [view for view in members if view.is_matrix and any(0.5 < n / rows < 2 for n in view.shape)]
+
+
+def _unstack(stack: Variable) -> list[Variable]:
+    """The views in one array of (views, rows, width)."""
+    return [
+        Variable(f"{stack.name}{{{number}}}", view.shape, stack.kind, view.view)
+        for number, view in enumerate(stack.dense(), 1)
+    ]
 
 
 def _rows_first(view: Variable, rows: int, by_column: bool) -> Matrix:
