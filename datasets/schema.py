@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from viewbench.datasets.dataset import Dataset, DatasetError, Matrix, Sources
 from viewbench.datasets.names import listing, match_names
 from viewbench.datasets.roles import Roles
+from viewbench.datasets.validation import as_matrix, present_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,11 +20,6 @@ class NewRows:
 
     ids: NDArray[np.str_]  # (rows,)
     views: dict[str, Matrix]
-
-    @classmethod
-    def numbered(cls, views: dict[str, Matrix]) -> Self:
-        """Rows that have no IDs, numbered from 1."""
-        return cls(np.arange(1, len(next(iter(views.values()))) + 1).astype(str), views)
 
 
 @dataclass(frozen=True)
@@ -102,24 +98,17 @@ class Schema:
             from viewbench.datasets.tables.frames import encode_frame  # only now is pandas needed
 
             return encode_frame(view, data, self)
-        try:
-            with np.errstate(over="ignore"):  # too large a value becomes infinite, and is refused below
-                matrix = np.asarray(data.toarray() if hasattr(data, "toarray") else data, dtype=np.float32)
-        except (TypeError, ValueError) as error:
-            raise DatasetError(f"view {view!r} is not an array of numbers: {error}") from error
+        matrix = as_matrix(data, view)
         if matrix.shape[1:] != (self.widths[view],):
             raise DatasetError(
                 f"view {view!r} has shape {matrix.shape}, but the model takes (rows, {self.widths[view]})"
             )
-        if np.isinf(matrix).any():
-            row, column = np.argwhere(np.isinf(matrix))[0] + 1
-            raise DatasetError(f"view {view!r}, column {column}, row {row}: the value is infinite")
         return matrix
 
 
 def rows_without_view(views: dict[str, Matrix]) -> NDArray[np.bool_]:
     """(rows,) true where every cell of every view is blank."""
-    return np.logical_and.reduce([np.isnan(matrix).all(axis=1) for matrix in views.values()])
+    return ~np.logical_or.reduce([present_rows(matrix) for matrix in views.values()])
 
 
 def refuse_reordered(parts: dict[str, Any]) -> None:

@@ -16,7 +16,6 @@ from viewbench.datasets.tables.table import Mask, Table, Text, is_listed, whole
 MAX_CATEGORIES = 100  # unless the column is listed as categorical
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid))|.*[a-z]I[dD]")
 QUANTITY = re.compile(r"\W{0,2}\d")  # begins like 12 kg, $3, (4.5) or 2024-01-31
-FIX = "list the column under categorical or ignore"
 
 
 @dataclass(frozen=True)
@@ -58,16 +57,16 @@ class View:
 
     def _categories(self, column: str, values: Values, is_text: Mask) -> tuple[str, ...]:
         """The categories of a column that holds text, unless it is something else."""
-        is_number = ~np.isnan(values)
-        if is_number.sum() >= is_text.sum():
-            self.table.refuse(column, is_text, f"is not a number; correct it, or {FIX}")
-        self.table.refuse(column, is_number, f"is a number in a column of text; correct it, or {FIX}")
-        text = self.table.text(column)
-        categories = _distinct(text, self.table.blank_words)
-        if all(QUANTITY.match(category) for category in categories):
-            self.table.refuse(column, is_text, f"is not a plain number; correct it, or {FIX}")
+        table, is_number = self.table, ~np.isnan(values)
+        text = table.text(column)
+        if is_number.sum() >= is_text.sum() or all(map(QUANTITY.match, text[is_text])):
+            table.refuse(column, is_text, f"is not a number; correct it, or {table.remedy}")
+        table.refuse(column, is_number, f"is a number in a column of text; correct it, or {table.remedy}")
+        categories = _distinct(text, table.blank_words)
         if len(categories) > min(MAX_CATEGORIES, max(5, is_text.sum() / 2)):
-            problem = f"is one of {len(categories)} different texts, like IDs or free text; {FIX}"
+            problem = (
+                f"is one of {len(categories)} different texts, like IDs or free text; {self.table.remedy}"
+            )
             self.table.refuse(column, is_text, problem)
         refuse_misspellings(self.table, column, text)
         return categories
@@ -76,7 +75,7 @@ class View:
         if ID_NAME.fullmatch(feature) and not (values[np.isfinite(values)] % 1).any():
             raise DatasetError(
                 f"{self.table.name}: column {self.columns[feature]!r} looks like an ID, not a feature; "
-                f"name it with --id or --group, or {FIX}"
+                f"name it with --id or --group, or {self.table.remedy}"
             )
 
     def _block(self, column: str, categories: tuple[str, ...], values: Values | None = None) -> Matrix:
@@ -124,9 +123,7 @@ def refuse_misspellings(table: Table, column: str, text: Text) -> None:
     usual: dict[str, str] = {}
     for value in pd.Series(text).value_counts().index:
         if whole(usual.setdefault(fold(value), value)) != whole(value) and value not in table.blank_words:
-            problem = (
-                f"is also spelled {usual[fold(value)]!r}; if they differ, list the column under categorical"
-            )
+            problem = f"is also spelled {usual[fold(value)]!r}; if they differ, {table.remedy}"
             table.refuse(column, text == value, problem)
 
 

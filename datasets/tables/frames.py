@@ -10,36 +10,31 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from viewbench.datasets.dataset import Dataset, DatasetError, Matrix
-from viewbench.datasets.labels import encode_labels
 from viewbench.datasets.names import listing
 from viewbench.datasets.roles import Roles
-from viewbench.datasets.schema import Schema, refuse_reordered, rows_without_view
+from viewbench.datasets.schema import Schema, refuse_reordered
 from viewbench.datasets.tables.features import View, feature_names
 from viewbench.datasets.tables.layout import file_view
 from viewbench.datasets.tables.numbers import NumberReader
 from viewbench.datasets.tables.table import Table, tidy
 
+REMEDY = "give the column the dtype category or drop it"
+
 
 def read_frames(views: Mapping[str, Any], labels: ArrayLike) -> Dataset:
     """One DataFrame or array per view, with rows in the same order. Text and categories become one-hot."""
-    positions, classes = encode_labels(labels)
     refuse_reordered({**{f"view {name!r}": frame for name, frame in views.items()}, "the labels": labels})
     matrices, sources = {}, {}
     for name, data in views.items():
-        view = file_view(name, _table(name, pd.DataFrame(data), Roles()))
-        if len(view.table) != len(positions):
-            raise DatasetError(
-                f"view {name!r} has {len(view.table)} rows, but there are {len(positions)} labels"
-            )
+        if not isinstance(data, pd.DataFrame):
+            matrices[name] = data
+            continue
+        view = file_view(name, _table(name, data, Roles()))
         if not view.columns:
             raise DatasetError(f"view {name!r} has no feature columns")
-        matrices[name], sources[name] = view.learn()
-    if not matrices or not len(positions):
-        raise DatasetError("there are no views or no rows")
-    if (empty := rows_without_view(matrices)).any():
-        raise DatasetError(f"row {empty.argmax() + 1} has no value in any view")
+        matrices[name], sources[str(name)] = view.learn()
     columns = {name: feature_names(columns) for name, columns in sources.items()}
-    return Dataset("data", matrices, positions, classes, columns, sources=sources)
+    return replace(Dataset.from_arrays(matrices, labels), columns=columns, sources=sources)
 
 
 def encode_frame(name: str, frame: pd.DataFrame, schema: Schema) -> Matrix:
@@ -51,6 +46,8 @@ def encode_frame(name: str, frame: pd.DataFrame, schema: Schema) -> Matrix:
 
 
 def _table(name: str, frame: pd.DataFrame, roles: Roles) -> Table:
+    if not len(frame):
+        raise DatasetError(f"view {name!r} has no rows")
     names = pd.Index([tidy(str(column)) for column in frame.columns])
     if names.has_duplicates:
         raise DatasetError(f"view {name!r} has several columns named {listing(names[names.duplicated()])}")
@@ -62,4 +59,4 @@ def _table(name: str, frame: pd.DataFrame, roles: Roles) -> Table:
         if isinstance(values.dtype, pd.CategoricalDtype):
             categorical.append(column)
     roles = replace(roles, categorical=(*roles.categorical, *categorical))
-    return Table(f"view {name!r}", columns, np.arange(len(frame)), roles)
+    return Table(f"view {name!r}", columns, np.arange(len(frame)), roles, remedy=REMEDY)

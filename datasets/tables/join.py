@@ -45,7 +45,7 @@ def join(tables: list[Table]) -> Join:
         _check_positions(tables)
         places = np.unique(np.concatenate([table.positions for table in tables]))
         samples = {table: np.searchsorted(places, table.positions) for table in tables}
-        return Join(np.arange(1, len(places) + 1).astype(str).astype(object), samples, by_id=False)
+        return Join((places + 1).astype(str).astype(object), samples, by_id=False)
 
     codes, ids = pd.factorize(np.concatenate([_ids(table, id_columns[table]) for table in tables]))
     parts = np.split(codes, np.cumsum([len(table) for table in tables])[:-1])

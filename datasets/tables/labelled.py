@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from viewbench.datasets.dataset import Dataset, DatasetError, Indices, Matrix
-from viewbench.datasets.labels import encode_labels
 from viewbench.datasets.limits import check_size
 from viewbench.datasets.names import fold, listing
 from viewbench.datasets.roles import Roles
@@ -60,9 +59,7 @@ def _with_label(table: Table) -> Table:
 
 
 def _assemble(name: str, tables: list[Table], views: list[View]) -> Dataset:
-    roles = tables[-1].roles
-    if label := tables[0].roles.label:  # a label found in the labels file is no feature elsewhere
-        roles = replace(roles, label=label)
+    roles = tables[0].roles  # with the label that a labels file gave away
     layout.refuse_unknown_names(tables, views)
     found = {role for table in tables for role in table.role_columns}
     if "label" not in found:
@@ -75,7 +72,7 @@ def _assemble(name: str, tables: list[Table], views: list[View]) -> Dataset:
         raise DatasetError(f"{name} has no features: give one file per view, or columns named view.feature")
 
     joined = join(tables)
-    labels, groups, times = (gather(joined, role) for role in ("label", "group", "time"))
+    labels = gather(joined, "label")
     assert labels is not None
     matrices, sources = {}, {}
     for view in views:
@@ -84,19 +81,18 @@ def _assemble(name: str, tables: list[Table], views: list[View]) -> Dataset:
         check_size(sum(matrix.size for matrix in matrices.values()), name)
     rows = _usable_rows(joined, matrices, labels, roles)
     try:
-        positions, classes = encode_labels(labels.to_numpy()[rows])
-    except DatasetError as error:
+        dataset = Dataset.from_arrays(
+            {view: matrices.pop(view)[rows] for view in sources}, labels.to_numpy()[rows], name=name
+        )
+    except DatasetError as error:  # the views are sound by now
         table = next(table for table in tables if "label" in table.role_columns)
         raise DatasetError(f"{table.name}, column {table.role_columns['label']!r}: {error}") from error
-    return Dataset(
-        name,
-        {view: matrices.pop(view)[rows] for view in sources},
-        positions,
-        classes,
+    return replace(
+        dataset,
         columns={view: feature_names(columns) for view, columns in sources.items()},
         ids=joined.ids[rows].astype(str) if joined.by_id else None,
-        groups=_ranks(joined, rows, groups, "group"),
-        times=_ranks(joined, rows, times, "time"),
+        groups=_ranks(joined, rows, "group"),
+        times=_ranks(joined, rows, "time"),
         sources=sources,
         roles=roles.to_dict(),
     )
@@ -118,10 +114,13 @@ def _usable_rows(joined: Join, matrices: dict[str, Matrix], labels: pd.Series, r
     return usable[np.lexsort((ids, np.strings.str_len(ids)))]  # shorter first, so 9 comes before 10
 
 
-def _ranks(joined: Join, rows: Indices, values: pd.Series | None, role: str) -> Indices | None:
-    if values is None:
+def _ranks(joined: Join, rows: Indices, role: str) -> Indices | None:
+    """Each row's place among the sorted groups or times, if the tables have any."""
+    if (gathered := gather(joined, role)) is None:
         return None
-    ranks = pd.factorize(values.iloc[rows], sort=True)[0]
-    if (ranks < 0).any():
-        raise joined.error(int(rows[ranks.argmin()]), f"has no {role}")
-    return ranks.astype(np.int64)
+    values = gathered.iloc[rows]
+    if values.hasnans:
+        raise joined.error(int(values.isna().idxmax()), f"has no {role}")
+    if role == "group" and values.str.isdecimal().all():
+        values = values.str.rjust(values.str.len().max())  # numeric order, as in an array file
+    return pd.factorize(values, sort=True)[0].astype(np.int64)

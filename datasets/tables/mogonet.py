@@ -1,11 +1,11 @@
 """MOGONET's layout: headerless `1_tr.csv`, `1_te.csv`, `labels_tr.csv`..., and `1_featname.csv`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from viewbench.datasets.dataset import Dataset, DatasetError, Matrix
-from viewbench.datasets.labels import encode_labels
 from viewbench.datasets.roles import Roles
 from viewbench.datasets.tables.layout import choose_views, file_view
 from viewbench.datasets.tables.parsing import read_table
@@ -37,8 +37,10 @@ def read_mogonet(name: str, files: dict[str, Path], roles: Roles) -> Dataset:
                 raise DatasetError(
                     f"{path.name} has {len(columns[view])} names for {parts[0].shape[1]} columns"
                 )
-    positions, classes = encode_labels(np.concatenate(labels))
-    return Dataset(name, views, positions, classes, columns, given_test=np.repeat([False, True], lengths))
+    dataset = Dataset.from_arrays(views, np.concatenate(labels), name=name)
+    return replace(
+        dataset, columns=columns, given_test=np.repeat([False, True], lengths), roles=roles.to_dict()
+    )
 
 
 def read_mogonet_views(files: dict[str, Path], roles: Roles) -> dict[str, Matrix]:
@@ -63,7 +65,7 @@ def _file(files: dict[str, Path], stem: str) -> Path:
 
 
 def _column(path: Path, roles: Roles) -> Text:
-    table = read_table(path, roles, has_header=False)
+    table = read_table(path, roles, has_header=False, separators=",")  # gene names may hold | or ;
     if len(table.columns) != 1:
         raise DatasetError(f"{path.name} has {len(table.columns)} columns, where one is expected")
     return table.text("1")

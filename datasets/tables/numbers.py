@@ -1,6 +1,5 @@
 """Cells as numbers, under the decimal mark that their file uses."""
 
-from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -34,14 +33,10 @@ class NumberReader:
     def read(self, column: str) -> tuple[Values, Mask]:
         """The values, with NaN for blanks and text, and which cells are text."""
         cells = self.table.columns[column]
-        values, is_text = None, np.zeros(len(cells), dtype=bool)
-        if not pa.types.is_string(cells.type):
-            values = _floats(cells)
-        elif self.mark == "." or (self.mark == "," and not pc.any(pc.match_substring(cells, ".")).as_py()):
-            with suppress(pa.ArrowInvalid):  # most columns hold plain numbers only
-                values = _floats(cells if self.mark == "." else pc.replace_substring(cells, ",", "."))
-        if values is None:
-            values, is_text = self._read_with_care(column)
+        plain = self._read_plain(cells)
+        values, is_text = (
+            self._read_with_care(column) if plain is None else (plain, np.zeros(len(cells), bool))
+        )
         if self.table.roles.missing:
             codes = pa.chunked_array([self.table.roles.missing])
             values = np.where(np.isin(values, _parse(codes, ".")), np.nan, values)
@@ -77,10 +72,24 @@ class NumberReader:
             for cells in self._candidates
         )
 
+    def _read_plain(self, cells: pa.ChunkedArray) -> Values | None:
+        """The quick way, for the many columns that hold bare numbers and leave no doubt."""
+        if not pa.types.is_string(cells.type):
+            return _floats(cells)
+        if self.mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        try:
+            return _floats(pc.replace_substring(cells, ",", ".") if self.mark == "," else cells)
+        except pa.ArrowInvalid:
+            return None
+
     def _read_with_care(self, column: str) -> tuple[Values, Mask]:
         cells = pc.utf8_trim_whitespace(self.table.columns[column].fill_null(""))
-        words = [word.lower() for word in (*self.table.blank_words, "None")]
+        words = [word.lower() for word in (*self.table.blank_words, "None", "-")]
         blank = pc.is_in(pc.utf8_lower(cells), pa.array(words)).to_numpy()
+        cells = pc.if_else(blank, None, cells)
+        if (values := self._read_plain(cells)) is not None:
+            return values, np.zeros_like(blank)
         self.table.refuse(
             column,
             self._in_doubt(cells),
@@ -94,18 +103,18 @@ class NumberReader:
                 return np.where(blank, np.nan, matches(cells, "(?i:true)")), np.zeros_like(blank)
             other = is_text & matches(cells, _number(OTHER_MARK[mark]))
             self.table.refuse(column, other, f"is not a number under this file's decimal mark {mark!r}")
-        return np.where(blank, np.nan, values), is_text
+        return values, is_text
 
     def _in_doubt(self, cells: pa.ChunkedArray) -> Mask:
         doubt = matches(cells, AMBIGUOUS)
         if not doubt.any():
             return doubt
         if self.mark is not None:
-            thousands = doubt & pc.match_substring(cells, OTHER_MARK[self.mark]).to_numpy()
+            thousands = doubt & matches(cells, f".*[{OTHER_MARK[self.mark]}].*")
             return thousands & (thousands.any() and not self._separates_thousands)
         # Software writes 1.234 between tabs; a spreadsheet that groups thousands also has values like 12.
         if self.table.separator != ";" and not matches(cells, r"[+-]?\d{1,3}").any():
-            return doubt & pc.match_substring(cells, ",").to_numpy()
+            return doubt & matches(cells, ".*,.*")
         return doubt
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +19,7 @@ Mask = NDArray[np.bool_]
 Text = NDArray[np.object_]  # of str
 
 ROLES = ("id", "label", "group", "time")
-BLANK_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "-", "?")
+BLANK_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,7 @@ class Table:
     roles: Roles = field(default_factory=Roles)
     separator: str = ","
     line_of: Callable[[int], int] = lambda row: row + 1
+    remedy: str = "list the column under categorical or ignore"  # for a column that is refused as a feature
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -52,7 +53,7 @@ class Table:
     @property
     def _claimed(self) -> tuple[str, ...]:
         """Names that the user gave another use, so that they take no role by default."""
-        return (*self.roles.ignore, *filter(None, (getattr(self.roles, role) for role in ROLES)))
+        return (*self.roles.ignore, *filter(None, (self.roles.label, self.roles.group, self.roles.time)))
 
     @cached_property
     def _folded(self) -> dict[str, list[str]]:
@@ -90,7 +91,12 @@ def tidy(text: str) -> str:
 
 
 def is_listed(name: str, names: tuple[str, ...]) -> bool:
-    return bool(names) and fold(name) in map(fold, names)
+    return bool(names) and fold(name) in _folded_set(names)
+
+
+@lru_cache(maxsize=16)
+def _folded_set(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(fold, names))
 
 
 def matches(cells: pa.ChunkedArray, pattern: str) -> Mask:

@@ -46,7 +46,7 @@ def _read_codes(table: Table, column: str) -> pd.Series:
     if not is_listed(column, table.roles.categorical):
         table.refuse(
             column,
-            (values.isin(table.blank_words) & ~blank).to_numpy(),
+            (values.isin([*table.blank_words, "-"]) & ~blank).to_numpy(),
             "may be a name or a blank; list the column under categorical, or the value under missing",
         )
         refuse_misspellings(table, column, text)

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from viewbench.datasets.dataset import DatasetError, Matrix
 from viewbench.datasets.names import fold, listing, match_names
 from viewbench.datasets.roles import Roles
@@ -21,7 +23,7 @@ def read_unlabelled_tables(path: Path, schema: Schema) -> NewRows:
     if not path.is_dir():
         views = _wide_views(read_table(path, roles), schema)
     elif mogonet.is_mogonet(files := layout.table_files(path)):
-        return NewRows.numbered(schema.align(mogonet.read_mogonet_views(files, roles)))
+        return _read_mogonet(files, roles, schema)
     else:
         views = _folder_views(files, roles, schema)
     if not views:
@@ -40,6 +42,14 @@ def _roles(path: Path, schema: Schema) -> Roles:
     """The model's roles, under the new data's own settings. Spelling is never inherited: files differ."""
     inherited = replace(schema.roles, decimal=None, encoding=None)
     return Roles.from_dict(inherited.to_dict() | Roles().with_settings_of(path).to_dict())
+
+
+def _read_mogonet(files: dict[str, Path], roles: Roles, schema: Schema) -> NewRows:
+    """The catalogue renames the views 1, 2, 3, so a model may know them by their order only."""
+    given = mogonet.read_mogonet_views(files, roles)
+    known = {name: matrix for name, matrix in given.items() if name in schema.widths}
+    views = schema.align(known or list(given.values()))
+    return NewRows(np.arange(1, len(next(iter(views.values()))) + 1).astype(str), views)
 
 
 def _encode(view: View, schema: Schema) -> Matrix:
