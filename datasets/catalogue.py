@@ -64,7 +64,7 @@ class Entry:
             downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS, chunk_size=2**16)
             pooch.retrieve(url, f"sha256:{sha256}", target.name, target.parent, downloader=downloader)
         except HTTPError as error:
-            raise self._unavailable(f"the server answered {error.response.status_code}", url) from error
+            raise self._unavailable(f"the server answered {str(error).partition(':')[0]}", url) from error
         except RequestException as error:
             raise self._unavailable("the connection failed", url) from error
         except ValueError as error:

@@ -4,13 +4,17 @@ import difflib
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from viewbench.datasets.arrays.npy import PICKLE, npy_files
-from viewbench.datasets.arrays.reader import read_arrays
+from viewbench.datasets.arrays.reader import read_arrays, read_unlabelled_arrays
 from viewbench.datasets.catalogue import CATALOGUE, Entry
 from viewbench.datasets.dataset import Dataset, DatasetError
 from viewbench.datasets.embedded import EMBEDDED
 from viewbench.datasets.roles import Roles
+from viewbench.datasets.schema import NewRows, Schema
 
 PICKLE_SUFFIXES = (".pkl", ".pickle", ".p", ".pt", ".pth", ".joblib")
 DETECT = Roles()
@@ -23,8 +27,23 @@ def load_dataset(source: str | PathLike[str], roles: Roles = DETECT) -> Dataset:
     """
     if isinstance(source, str) and source in CATALOGUE:
         dataset = _load_entry(CATALOGUE[source])
-        return _keep_views(dataset, roles.views) if roles.views else dataset
+        return _with_views(dataset, {name: name for name in roles.views}) if roles.views else dataset
     return _read(_existing(source), roles)
+
+
+def load_unlabelled(source: str | PathLike[str], schema: Schema) -> NewRows:
+    """The rows of any source that `load_dataset` takes, as a saved model's views. Labels are optional."""
+    if isinstance(source, str) and source in CATALOGUE:
+        dataset = load_dataset(source, Roles(views=tuple(schema.widths)))
+        views, ids = schema.align(dataset.views), dataset.ids
+    elif _holds_arrays(path := _existing(source)):
+        views, ids = read_unlabelled_arrays(path, schema)
+    else:
+        from viewbench.datasets.tables import read_unlabelled_tables
+
+        return read_unlabelled_tables(path, schema)
+    numbers = np.arange(len(next(iter(views.values())))) + 1
+    return NewRows(numbers.astype(str) if ids is None else ids, views)
 
 
 def _existing(source: str | PathLike[str]) -> Path:
@@ -53,7 +72,7 @@ def _holds_arrays(path: Path) -> bool:
 
 def _read(path: Path, roles: Roles) -> Dataset:
     if _holds_arrays(path):
-        return read_arrays(path, roles.with_settings_of(path))
+        return read_arrays(path, roles)
     from viewbench.datasets.tables import read_tables
 
     return read_tables(path, roles)
@@ -67,12 +86,7 @@ def _load_entry(entry: Entry) -> Dataset:
     dataset = _read(path, Roles(views=entry.views if is_npy else ()))
     _check_shape(dataset, entry, path)
     names = dict(zip(dataset.views, entry.views or dataset.views, strict=True))
-    return replace(
-        dataset,
-        name=entry.name,
-        views={names[old]: view for old, view in dataset.views.items()},
-        columns={names[old]: columns for old, columns in dataset.columns.items()},
-    )
+    return replace(_with_views(dataset, names), name=entry.name)
 
 
 def _check_shape(dataset: Dataset, entry: Entry, path: Path) -> None:
@@ -87,11 +101,17 @@ def _check_shape(dataset: Dataset, entry: Entry, path: Path) -> None:
         )
 
 
-def _keep_views(dataset: Dataset, names: tuple[str, ...]) -> Dataset:
+def _with_views(dataset: Dataset, names: dict[str, str]) -> Dataset:
+    """The dataset with only the views in `names`, each under the new name that it maps to."""
     if unknown := [name for name in names if name not in dataset.views]:
         raise DatasetError(f"{dataset.name} has no view {unknown[0]!r}; it has {', '.join(dataset.views)}")
+
+    def renamed(by_view: dict[str, Any]) -> dict[str, Any]:
+        return {new: by_view[old] for old, new in names.items() if old in by_view}
+
     return replace(
         dataset,
-        views={name: dataset.views[name] for name in names},
-        columns={name: columns for name, columns in dataset.columns.items() if name in names},
+        views=renamed(dataset.views),
+        columns=renamed(dataset.columns),
+        sources=renamed(dataset.sources),
     )

@@ -20,8 +20,9 @@ SPLIT = "splits?|partition|subset|set"
 
 
 def marks_split(variable: Variable) -> bool:
-    is_whole = "{" not in variable.name  # train{1} is a view
-    return is_whole and variable.is_called(f"{TRAIN_ROWS}|{VALIDATION_ROWS}|{TEST_ROWS}|{SPLIT}")
+    """Whether the variable tells which rows are which. A matrix called `train` holds the rows themselves."""
+    holds_rows = variable.is_matrix and variable.is_called(f"({'|'.join(TRAIN + VALIDATION + TEST)})(set)?")
+    return not holds_rows and variable.is_called(f"{TRAIN_ROWS}|{VALIDATION_ROWS}|{TEST_ROWS}|{SPLIT}")
 
 
 def separate_parts(variables: list[Variable]) -> list[list[Variable]]:
@@ -59,7 +60,9 @@ def marked_test_rows(variables: list[Variable], rows: int, first_row: int) -> ND
     vectors = [variable for variable in variables if variable.is_vector and marks_split(variable)]
     for vector in vectors:
         if vector.kind in "SU" and vector.size == rows:
-            return np.isin(np.strings.lower(np.strings.strip(vector.dense().ravel().astype(str))), TEST)
+            words = np.strings.lower(np.strings.strip(vector.dense().ravel().astype(str)))
+            if (is_test := np.isin(words, TEST)).any():
+                return is_test
     marks = {
         part: vector.dense().ravel()
         for part in (TRAIN_ROWS, VALIDATION_ROWS, TEST_ROWS)
@@ -73,7 +76,9 @@ def marked_test_rows(variables: list[Variable], rows: int, first_row: int) -> ND
     masks = {part: _mask(values, rows, first_row) for part, values in marks.items()}
     if (uses := np.sum(list(masks.values()), axis=0)).max() > 1:
         raise DatasetError(f"its split puts row {uses.argmax() + 1} on two sides")
-    return masks.get(TEST_ROWS, uses == 0)
+    if len(np.unique(is_test := masks.get(TEST_ROWS, uses == 0))) < 2:
+        raise DatasetError("its split has no training rows or no test rows")
+    return is_test
 
 
 def _mask(values: NDArray[np.number], rows: int, first_row: int) -> NDArray[np.bool_]:

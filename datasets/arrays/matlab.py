@@ -10,8 +10,9 @@ import h5py
 import numpy as np
 from scipy import io, sparse
 
-from viewbench.datasets.arrays.variables import Variable, natural_order, reading
+from viewbench.datasets.arrays.variables import Variable, reading
 from viewbench.datasets.limits import BYTES_PER_CELL, check_size
+from viewbench.datasets.names import natural_order
 
 Node: TypeAlias = "Variable | list[Node] | dict[str, Node]"  # an array, a cell or a struct
 

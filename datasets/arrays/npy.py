@@ -9,8 +9,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from viewbench.datasets.arrays.variables import Variable, natural_order, reading
+from viewbench.datasets.arrays.variables import Variable, reading
 from viewbench.datasets.dataset import DatasetError
+from viewbench.datasets.names import natural_order
 
 PICKLE = "loading a pickle can run any code, so it is refused; save plain arrays with numpy.savez"
 

@@ -1,4 +1,4 @@
-"""From a file's variables to a dataset."""
+"""From a file's variables to a dataset, or to rows to predict."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,49 +11,52 @@ from numpy.typing import NDArray
 
 from viewbench.datasets.arrays.given_split import marked_test_rows, marks_split, separate_parts
 from viewbench.datasets.arrays.npy import read_npy_folder, read_npz
-from viewbench.datasets.arrays.targets import find_labels
-from viewbench.datasets.arrays.variables import Variable, listing, select
+from viewbench.datasets.arrays.targets import LABELS, class_names, find_labels
+from viewbench.datasets.arrays.variables import Variable, describe, matching, select
 from viewbench.datasets.arrays.views import read_views
 from viewbench.datasets.dataset import Dataset, DatasetError, Matrix
 from viewbench.datasets.limits import check_size
+from viewbench.datasets.names import listing
 from viewbench.datasets.roles import Roles
+from viewbench.datasets.schema import Schema
 
 Columns = dict[str, NDArray[Any]]  # role -> one value per row
-
-CLASS_NAMES = "(class|label|target|category)(e?s)?(names?|meanings?|list)?|categories"
-VIEW_NAMES = "(view|fea|feature|modality)s?(names?|meanings?|list)?|modalities"
+Part = tuple[dict[str, Matrix], Columns]
 
 
 def read_arrays(path: Path, roles: Roles) -> Dataset:
     """The dataset in a .mat or .npz file, or in a folder of .npy."""
+    roles = roles.with_settings_of(path)
     with _naming(path):
         variables = _variables(path, roles)
-        parts = [_read_part(part, roles) for part in separate_parts(variables)]
-        sizes = [len(columns["label"]) for _, columns in parts]
-        views, columns = _join([views for views, _ in parts]), _join([columns for _, columns in parts])
+        parts = [_labelled_part(part, roles) for part in separate_parts(variables)]
+        rows_before_last = sum(len(columns["label"]) for _, columns in parts[:-1])
+        views, columns = map(_join, zip(*parts, strict=True))
+        name = path.resolve().name if path.is_dir() else path.stem
         dataset = Dataset.from_arrays(
-            views,
-            columns["label"],
-            name=path.resolve().name if path.is_dir() else path.stem,
-            groups=columns.get("group"),
-            times=columns.get("time"),
+            views, columns["label"], name=name, groups=columns.get("group"), times=columns.get("time")
         )
-        if len(parts) > 1:
-            given_test = np.arange(len(dataset)) >= sum(sizes[:-1])
-        else:
-            given_test = marked_test_rows(
-                variables, len(dataset), first_row=int(path.suffix.lower() == ".mat")
-            )
-        if given_test is not None and len(np.unique(given_test)) < 2:
-            raise DatasetError("its split has no training rows or no test rows")
-        view_names = None if roles.views else _names(variables, VIEW_NAMES, len(views))
+        given_test = (
+            np.arange(len(dataset)) >= rows_before_last
+            if rows_before_last
+            else marked_test_rows(variables, len(dataset), first_row=int(path.suffix.lower() == ".mat"))
+        )
         return replace(
             dataset,
-            views=dict(zip(view_names or views, dataset.views.values(), strict=True)),
-            classes=_class_names(variables, dataset.classes),
-            ids=columns["id"].astype(str) if "id" in columns else None,
+            classes=class_names(variables, dataset.classes),
+            ids=columns.get("id"),
             given_test=given_test,
+            roles=roles.to_dict(),
         )
+
+
+def read_unlabelled_arrays(path: Path, schema: Schema) -> tuple[dict[str, Matrix], NDArray[np.str_] | None]:
+    """The model's views in such a file, and the rows' IDs if it has any. All else is ignored."""
+    roles = Roles(id=schema.roles.id, missing=schema.roles.missing).with_settings_of(path)
+    with _naming(path):
+        parts = [_unlabelled_part(part, roles, schema) for part in separate_parts(_variables(path, roles))]
+        views, columns = map(_join, zip(*parts, strict=True))
+        return schema.align(views), columns.get("id")
 
 
 @contextmanager
@@ -70,68 +73,74 @@ def _variables(path: Path, roles: Roles) -> list[Variable]:
     elif path.suffix.lower() == ".npz":
         variables = read_npz(path)
     else:
-        from viewbench.datasets.arrays.matlab import read_matlab
+        from viewbench.datasets.arrays.matlab import read_matlab  # only now are SciPy and h5py needed
 
         variables = read_matlab(path)
-    ignored = {variable for name in roles.ignore for variable in select(variables, name)}
+    ignored = {variable for name in roles.ignore for variable in matching(variables, name)}
     return [variable for variable in variables if variable not in ignored]
 
 
-def _read_part(variables: list[Variable], roles: Roles) -> tuple[dict[str, Matrix], Columns]:
-    played = _role_variables(variables, roles)
-    free = [
-        variable for variable in variables if variable not in played.values() and not marks_split(variable)
-    ]
+def _labelled_part(variables: list[Variable], roles: Roles) -> Part:
+    taken = [one for name in (roles.id, roles.group, roles.time) if name for one in select(variables, name)]
+    free = [one for one in variables if one not in taken and not marks_split(one)]
     labels, holders = find_labels(free, roles.label)
-    views = read_views([variable for variable in free if variable not in holders], len(labels), roles.views)
-    for variable in played.values():
-        if variable.size != len(labels):
-            raise DatasetError(f"{variable} must have one value for each of the {len(labels)} labels")
-    return views, {"label": labels} | {role: variable.dense().ravel() for role, variable in played.items()}
+    views, columns = _part([one for one in variables if one not in holders], len(labels), roles)
+    return views, columns | {"label": labels}
 
 
-def _role_variables(variables: list[Variable], roles: Roles) -> dict[str, Variable]:
-    """The vectors that the user names as ID, group and time, or that are simply called so."""
-    claimed = {
-        variable for name in (roles.label, *roles.views) if name for variable in select(variables, name)
-    }
-    lengths = {length for variable in variables if variable.is_matrix for length in variable.shape}
-    played = {}
+def _unlabelled_part(variables: list[Variable], roles: Roles, schema: Schema) -> Part:
+    names = roles.views or tuple(name for name in schema.widths if matching(variables, name))
+    named = [one for name in names for one in matching(variables, name)]
+    variables = [one for one in variables if one in named or not one.is_called(LABELS)]
+    id_name = roles.id if roles.id and matching(variables, roles.id) else None
+    rows = _count_rows(named or variables, schema)
+    views, columns = _part(variables, rows, Roles(id=id_name, views=names, missing=roles.missing))
+    if known := {name: view for name, view in views.items() if name in schema.widths}:
+        return known, columns
+    is_numbered = any(all(name[-1].isdecimal() for name in side) for side in (views, schema.widths))
+    if len(views) != len(schema.widths) or not (is_numbered or roles.views):
+        raise DatasetError(f"its views are {listing(views)}, but the model's are {listing(schema.widths)}")
+    return dict(zip(schema.widths, views.values(), strict=True)), columns
+
+
+def _count_rows(variables: list[Variable], schema: Schema) -> int:
+    """With no labels to count: the commonest length of an axis that leaves one of the model's widths."""
+    arrays = [one for one in variables if one.is_numeric and one.size]
+    lengths = [
+        length for one in arrays for length in one.shape if one.size // length in schema.widths.values()
+    ]
+    if not lengths:
+        raise DatasetError(f"the model takes the widths {schema.widths}, but it holds {describe(variables)}")
+    return max(lengths, key=lambda length: sum(length in one.shape for one in arrays))
+
+
+def _part(variables: list[Variable], rows: int, roles: Roles) -> Part:
+    """The views, and the ID, group and time vectors that the roles name or that are simply called so."""
+    columns: Columns = {}
     for role, name in {"id": roles.id, "group": roles.group, "time": roles.time}.items():
-        if name:
-            found = select(variables, name)
-        else:
-            called = [one for one in variables if one.is_called(f"{role}s?") and one not in claimed]
-            found = [one for one in called if one.is_vector and one.size in lengths]
-        if len(found) > 1:
-            raise DatasetError(f"the {role} could be any of {listing(found)}; name one with --{role}")
+        called = [one for one in variables if one.is_called(f"{role}s?") and one.name not in roles.views]
+        found = select(variables, name) if name else [one for one in called if one.size == rows]
+        if len(found) > 1 or any(one.size != rows for one in found):
+            raise DatasetError(f"the {role} must be one vector of {rows} values, not {describe(found)}")
         if found:
-            played[role] = found[0]
-    return played
+            values = found[0].dense().ravel()
+            columns[role] = _as_ids(values) if role == "id" else values
+            variables = [one for one in variables if one not in found]
+    return read_views([one for one in variables if not marks_split(one)], rows, roles), columns
 
 
-def _join(parts: list[dict[str, NDArray[Any]]]) -> dict[str, NDArray[Any]]:
+def _as_ids(values: NDArray[Any]) -> NDArray[np.str_]:
+    """MATLAB stores the ID 7 as 7.0, and pads text with spaces."""
+    is_whole = values.dtype.kind == "f" and (values % 1 == 0).all()
+    return np.strings.strip((values.astype(np.int64) if is_whole else values).astype(str))
+
+
+def _join(parts: tuple[dict[str, NDArray[Any]], ...]) -> dict[str, NDArray[Any]]:
     """The parts' arrays end to end. Each is let go once it is copied."""
     if len(parts) == 1:
         return parts[0]
     shapes = [{name: array.shape[1:] for name, array in part.items()} for part in parts]
-    if other := next((shape for shape in shapes if shape != shapes[0]), None):
-        raise DatasetError(f"its training and test parts differ in names or widths: {shapes[0]} and {other}")
+    if others := [shape for shape in shapes if shape != shapes[0]]:
+        raise DatasetError(f"its training and test parts differ in names or widths: {shapes[0]}, {others[0]}")
     check_size(sum(array.size for part in parts for array in part.values()), "the views")
     return {name: np.concatenate([part.pop(name) for part in parts]) for name in shapes[0]}
-
-
-def _names(variables: list[Variable], pattern: str, count: int) -> tuple[str, ...] | None:
-    """The `count` distinct names in a text variable whose own name fits `pattern`."""
-    for variable in variables:
-        if variable.kind in "SU" and variable.size == count and variable.is_called(pattern):
-            names = tuple(np.strings.strip(variable.dense().ravel().astype(str)).tolist())
-            if len(set(names) - {""}) == count:
-                return names
-    return None
-
-
-def _class_names(variables: list[Variable], classes: tuple[str, ...]) -> tuple[str, ...]:
-    """A list of names applies to classes that are numbered from 0 or from 1."""
-    is_numbered = any(classes == tuple(map(str, range(first, first + len(classes)))) for first in (0, 1))
-    return (is_numbered and _names(variables, CLASS_NAMES, len(classes))) or classes

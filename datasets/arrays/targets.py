@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from viewbench.datasets.arrays.variables import Variable, ambiguity, listing, select
+from viewbench.datasets.arrays.variables import Variable, ambiguity, describe, listed_names, select
 from viewbench.datasets.dataset import DatasetError
 
 LABELS = (
     "(true|gt|class|all|data|ground)?(ys?|gt|gnd|labels?|lbls?|truth|targets?|class|classes|category)"
     "(true|all|ids?|idx|onehot)?"
 )
-NOT_LABELS = ".*(subject|patient|session|fold|batch|cluster|pred|view|name).*"
+NOT_LABELS = ".*(subject|patient|session|fold|batch|cluster|pred|view|name).*|ids?|groups?|times?"
+CLASS_NAMES = "(class|label|target|category)(e?s)?(names?|meanings?|list)?|categories"
 
 
 def find_labels(variables: list[Variable], name: str | None) -> tuple[NDArray[Any], list[Variable]]:
@@ -35,11 +36,17 @@ def find_labels(variables: list[Variable], name: str | None) -> tuple[NDArray[An
         if found:
             first, *others = found.values()
             if not all(_same_classes(first, other) for other in others):
-                raise ambiguity(f"the labels could be any of {listing(list(found))}", variables)
+                raise ambiguity(f"the labels could be any of {describe(list(found))}", variables)
             return first, list(found)
     if name:
-        raise DatasetError(f"{listing(tiers[0])} does not give each row one class, as a vector or one-hot")
+        raise DatasetError(f"{describe(tiers[0])} does not give each row one class, as a vector or one-hot")
     raise ambiguity("no labels were found, as a vector of classes or a one-hot matrix", variables)
+
+
+def class_names(variables: list[Variable], classes: tuple[str, ...]) -> tuple[str, ...]:
+    """The file's list of names, for classes that are numbered from 0 or from 1."""
+    is_numbered = any(classes == tuple(map(str, range(first, first + len(classes)))) for first in (0, 1))
+    return (is_numbered and listed_names(variables, CLASS_NAMES, len(classes))) or classes
 
 
 def _as_labels(variable: Variable) -> NDArray[Any] | None:

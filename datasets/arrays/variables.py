@@ -73,31 +73,40 @@ def reading(what: str) -> Iterator[None]:
         raise DatasetError(f"{what} cannot be read; it is damaged or in another format ({cause})") from error
 
 
-def natural_order(name: str) -> list[Any]:
-    """A sort key that puts X2 before X10."""
-    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name.lower())]
-
-
-def listing(variables: Sequence[Variable]) -> str:
+def describe(variables: Sequence[Variable]) -> str:
     more = f" and {len(variables) - LISTED} more" if len(variables) > LISTED else ""
     return ", ".join(map(str, variables[:LISTED])) + more or "nothing"
 
 
 def ambiguity(problem: str, variables: Sequence[Variable]) -> DatasetError:
     return DatasetError(
-        f"{problem}. It holds {listing(variables)}. Name the views with --views and the labels with --label"
+        f"{problem}. It holds {describe(variables)}. Name the views with --views and the labels with --label"
+    )
+
+
+def matching(variables: Sequence[Variable], name: str) -> list[Variable]:
+    """What a user's name stands for: a variable (X2 will do for X{2}), or all of a cell, struct or folder."""
+    wanted = name.removesuffix(".npy").replace("/", ".")
+    within = re.compile(rf"(.*\.)?{re.escape(wanted)}([.{{].*)?", re.IGNORECASE)
+    return (
+        [variable for variable in variables if variable.name == wanted]
+        or [variable for variable in variables if within.fullmatch(variable.name)]
+        or [variable for variable in variables if within.fullmatch(re.sub("[{}]", "", variable.name))]
     )
 
 
 def select(variables: Sequence[Variable], name: str) -> list[Variable]:
-    """What a user's name stands for: a variable (X2 will do for X{2}), or all of a cell, struct or folder."""
-    wanted = name.removesuffix(".npy").replace("/", ".")
-    within = re.compile(rf"(.*\.)?{re.escape(wanted)}([.{{].*)?", re.IGNORECASE)
-    for found in (
-        [variable for variable in variables if variable.name == wanted],
-        [variable for variable in variables if within.fullmatch(variable.name)],
-        [variable for variable in variables if within.fullmatch(re.sub("[{}]", "", variable.name))],
-    ):
-        if found:
-            return found
-    raise DatasetError(f"nothing in it is called {name!r}. It holds {listing(variables)}")
+    """As `matching`, for a name that must be there."""
+    if found := matching(variables, name):
+        return found
+    raise DatasetError(f"nothing in it is called {name!r}. It holds {describe(variables)}")
+
+
+def listed_names(variables: Sequence[Variable], pattern: str, count: int) -> tuple[str, ...] | None:
+    """The `count` distinct names in a text variable whose own name fits `pattern`."""
+    for variable in variables:
+        if variable.kind in "SU" and variable.size == count and variable.is_called(pattern):
+            names = tuple(np.strings.strip(variable.dense().ravel().astype(str)).tolist())
+            if len(set(names) - {""}) == count:
+                return names
+    return None

@@ -5,44 +5,51 @@ from collections import defaultdict
 from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
-from viewbench.datasets.arrays.variables import Variable, ambiguity, listing, natural_order, select
+from viewbench.datasets.arrays.absence import INDICATOR, without_absent_rows
+from viewbench.datasets.arrays.variables import Variable, ambiguity, describe, listed_names, select
 from viewbench.datasets.dataset import DatasetError, Matrix
 from viewbench.datasets.limits import check_size
+from viewbench.datasets.names import natural_order
+from viewbench.datasets.roles import Roles
 from viewbench.datasets.validation import as_matrix
 
 VIEWS = "(xs?|v|views?|data|feas?|feats?|features?|modality|modalities|arr)"
-ABSENCE = ".*(miss|absen).*"
-INDICATOR = f"inds?|index|indices|folds?|sn|.*(indicator|mask|presen|observ|avail|exist).*|{ABSENCE}"
+VIEW_NAMES = "(view|fea|feature|modality)s?(names?|meanings?|list)?|modalities"
 
 
-def read_views(variables: list[Variable], rows: int, names: tuple[str, ...]) -> dict[str, Matrix]:
-    """The views of `rows` rows among `variables`: those that `names` asks for, or else all."""
-    chosen = list(dict.fromkeys(view for name in names for view in select(variables, name)))
-    family = chosen or _likeliest_family(variables, rows)
-    with suppress(DatasetError):  # an indicator's columns follow all the views, not just the chosen ones
-        if chosen and set(chosen) <= set(everything := _likeliest_family(variables, rows)):
-            family = everything
-    for view in chosen or family:
+def read_views(variables: list[Variable], rows: int, roles: Roles) -> dict[str, Matrix]:
+    """The views of `rows` rows among `variables`: those that the roles name, or else all."""
+    try:
+        family = _likeliest_family(variables, rows)
+    except DatasetError:
+        if not roles.views:
+            raise
+        family = []
+    by_title = {title: [view] for view, title in _titles(family, variables).items()}
+    named = [view for name in roles.views for view in by_title.get(name) or select(variables, name)]
+    if not set(named) <= set(family):
+        family = list(dict.fromkeys(named))
+    chosen = named or family
+    for view in chosen:
         if rows not in view.shape:
-            raise ambiguity(f"{view} has no axis of length {rows}, the number of labels", variables)
-    check_size(sum(view.size for view in chosen or family), "the views")
+            raise ambiguity(f"{view} has no axis of length {rows}, the number of rows", variables)
+    check_size(sum(view.size for view in chosen), "the views")
 
     by_column = sum(view.shape[0] != rows for view in family) > sum(view.shape[-1] != rows for view in family)
-    matrices = {view: _rows_first(view, rows, by_column) for view in chosen or family}
-    for candidate in variables:
-        others = [view for view in family if view is not candidate]
-        if candidate not in chosen and (present := _presence(candidate, others, matrices, rows)):
-            matrices = {
-                view: np.where(present[view][:, None], matrix, np.float32(np.nan))
-                for view, matrix in matrices.items()
-                if view is not candidate
-            }
-            break
-    short = [re.sub("[{}]", "", view.name.rpartition(".")[2]) for view in matrices]
-    titles = short if len(set(short)) == len(short) else [view.name for view in matrices]
-    return dict(zip(titles, matrices.values(), strict=True))
+    matrices = {view: _blank(_rows_first(view, rows, by_column), roles.missing) for view in chosen}
+    matrices = without_absent_rows(matrices, family, [one for one in variables if one not in named])
+    titles = _titles(family, variables)
+    return {titles[view]: matrix for view, matrix in matrices.items()}
+
+
+def _titles(views: list[Variable], variables: list[Variable]) -> dict[Variable, str]:
+    """What to call each view: as the file lists them if they are only numbered, or else by a short name."""
+    is_numbered = all("#" in _family_name(view) for view in views)
+    listed = listed_names(variables, VIEW_NAMES, len(views)) if is_numbered else None
+    short = [re.sub("[{}]", "", view.name.rpartition(".")[2]) for view in views]
+    own = short if len(set(short)) == len(short) else [view.name for view in views]
+    return dict(zip(views, listed or own, strict=True))
 
 
 def _family_name(variable: Variable) -> str:
@@ -62,14 +69,14 @@ def _likeliest_family(variables: list[Variable], rows: int) -> list[Variable]:
         name
         for name, members in families.items()
         if any(rows in view.shape and view.is_matrix and not view.is_called(INDICATOR) for view in members)
-        or ("#" in name and all(view.size == rows for view in members))
+        or ("#" in name and all(rows in view.shape for view in members))
     ]
     usual = [name for name in fitting if re.fullmatch(rf"(.*\.)?{VIEWS}[_ {{#}}-]*", name)]
     best = [name for name in usual if "#" in name] or usual or fitting
     if not best:
         triplets = any(view.is_matrix and view.shape[-1] == 3 and view.shape[0] > rows for view in variables)
         hint = "; save (row, column, value) triplets as a sparse matrix" if triplets else ""
-        raise ambiguity(f"no matrix has an axis of length {rows}, the number of labels{hint}", variables)
+        raise ambiguity(f"no matrix has an axis of length {rows}, the number of rows{hint}", variables)
     if len(best) > 1:
         raise ambiguity("it has several sets of arrays that could be the views", variables)
     members = families[best[0]]
@@ -81,7 +88,7 @@ def _likeliest_family(variables: list[Variable], rows: int) -> list[Variable]:
     if measured := [
         one for one in members if one.size == rows and one.kind == "f" and (one.dense() % 1).any()
     ]:
-        raise ambiguity(f"{listing(measured)} may or may not be a view", variables)
+        raise ambiguity(f"{describe(measured)} may or may not be a view", variables)
     return [view for view in members if view.is_matrix and any(0.5 < n / rows < 2 for n in view.shape)]
 
 
@@ -101,30 +108,9 @@ def _rows_first(view: Variable, rows: int, by_column: bool) -> Matrix:
     return as_matrix(values.transpose((axis, *np.delete(np.arange(values.ndim), axis))), view.name)
 
 
-def _presence(
-    candidate: Variable, views: list[Variable], matrices: dict[Variable, Matrix], rows: int
-) -> dict[Variable, NDArray[np.bool_]] | None:
-    """The rows that have each view, if `candidate` is a 0/1 table of rows by views that says so.
-
-    It is one if it marks only blank or all-zero rows as absent, or failing that if its name says so.
-    """
-    if not candidate.is_matrix or sorted(candidate.shape) != sorted((rows, len(views))):
-        return None
-    table = candidate.dense() if candidate.shape[0] == rows else candidate.dense().T
-    if not np.isin(table, (0, 1)).all():
-        return None
-    ones_mean_present = (False, True) if candidate.is_called(ABSENCE) else (True, False)
-    readings = [
-        dict(zip(views, present.T, strict=True))
-        for present in (table == value for value in ones_mean_present)
-        if present.any(axis=1).all()
-    ]
-    for reading in readings:
-        absent = [matrices[view][~reading[view]] for view in views if view in matrices]
-        if not any(np.nan_to_num(cells).any() for cells in absent):
-            return reading
-    if not candidate.is_called(INDICATOR):
-        return None
-    if not readings:
-        raise DatasetError(f"{candidate} leaves some rows with no view, whether 1 means present or absent")
-    return readings[0]
+def _blank(matrix: Matrix, codes: tuple[str, ...]) -> Matrix:
+    """Numbers that stand for a blank cell, such as "-999", become NaN."""
+    for code in codes:
+        with suppress(ValueError):  # a word cannot occur in an array of numbers
+            matrix = np.where(matrix == np.float32(code), np.float32(np.nan), matrix)
+    return matrix
