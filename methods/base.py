@@ -108,7 +108,9 @@ class Method(nn.Module):
     @classmethod
     def structural(cls, settings: Settings) -> dict[str, Any]:
         """The settings on which the models of a stack must agree."""
-        return {name: settings[name] for name, each in cls.declarations().items() if not isinstance(each, Dial)}
+        return {
+            name: settings[name] for name, each in cls.declarations().items() if not isinstance(each, Dial)
+        }
 
     @classmethod
     def search_space(cls, settings: Settings) -> dict[str, Range | tuple[Any, ...]]:

@@ -14,6 +14,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
+import cloudpickle
+
 import viewbench.methods
 from viewbench.methods.base import Method
 from viewbench.methods.settings import MethodError
@@ -39,7 +41,10 @@ class Registry(Mapping[str, type[Method]]):
             raise MethodError(f"{method.__name__} needs a `name` of lower-case letters, digits and _")
         if self._methods.get(name, method) is not method:
             raise MethodError(f"the name {name!r} is taken by {self._methods[name].__module__}")
-        for changes in (method.paper, *(row for table in method.ablations.values() for row in table.values())):
+        for changes in (
+            method.paper,
+            *(row for table in method.ablations.values() for row in table.values()),
+        ):
             method.resolve(changes)
         self._methods[name] = method
 
@@ -105,6 +110,7 @@ def _import_file(path: Path) -> ModuleType:
         except BaseException:
             del sys.modules[name]
             raise
+        cloudpickle.register_pickle_by_value(module)  # so that workers need no copy of the file
     return sys.modules[name]
 
 

@@ -24,7 +24,9 @@ class StackedAdam:
         self._kernel = torch._fused_adamw_ if settings[0]["optimizer"] == "adamw" else torch._fused_adam_
         self._clip_norm = settings[0]["clip_norm"]
         self._steps = parameters.new_zeros(())
-        self._rows = [each.unbind() for each in (parameters, torch.zeros_like(parameters), torch.zeros_like(parameters))]
+        self._rows = [
+            each.unbind() for each in (parameters, torch.zeros_like(parameters), torch.zeros_like(parameters))
+        ]
         self._groups: dict[tuple[float, float], list[int]] = defaultdict(list)
         for model, own in enumerate(settings):
             self._groups[own["lr"], own["weight_decay"]].append(model)

@@ -25,10 +25,14 @@ class Feed:
         self._prescaled = sets.numel() * sum(view.shape[1] for view in views) * 4 <= PRESCALED_BYTES
         if self._prescaled:
             self._tables = [
-                torch.cat([scalings[v].apply(view[each], kind) for scalings, each in zip(fitted, sets, strict=True)])
+                torch.cat(
+                    [scalings[v].apply(view[each], kind) for scalings, each in zip(fitted, sets, strict=True)]
+                )
                 for v, view in enumerate(views)
             ]
-            self._table_rows = set_of_model[:, None] * rows.shape[1] + torch.arange(rows.shape[1], device=rows.device)
+            self._table_rows = set_of_model[:, None] * rows.shape[1] + torch.arange(
+                rows.shape[1], device=rows.device
+            )
         else:
             self._tables, self._table_rows = list(views), rows
             self._stacked = [
@@ -37,17 +41,21 @@ class Feed:
             ]
 
     def batch(self, positions: Tensor, epoch: Tensor, progress: Tensor) -> Batch:
-        """positions: (M, B). All but the last two fields of the result have a leading axis M."""
+        """positions: (M, B). Every field of the result has a leading axis M."""
         index = self._table_rows.gather(1, positions).flatten()
         views = [table.index_select(0, index).unflatten(0, positions.shape) for table in self._tables]
         if not self._prescaled:
             views = [scaling.apply(x, self.kind) for scaling, x in zip(self._stacked, views, strict=True)]
         present = self.present.gather(2, positions[:, None].expand(-1, len(views), -1))
-        return Batch(views, present, self.labels.gather(1, positions), positions, epoch, progress)
+        clock = epoch.expand(len(positions)), progress.expand(len(positions))
+        return Batch(views, present, self.labels.gather(1, positions), positions, *clock)
 
     def take(self, model: int, positions: Tensor) -> Batch:
         """One model's rows at `positions`."""
         positions = positions.to(self.rows.device)
         rows = self.rows[model, positions]
-        views = [each.apply(view[rows], self.kind) for each, view in zip(self.scalings[model], self.views, strict=True)]
+        views = [
+            each.apply(view[rows], self.kind)
+            for each, view in zip(self.scalings[model], self.views, strict=True)
+        ]
         return Batch.of(views, self.present[model][:, positions], self.labels[model, positions], positions)

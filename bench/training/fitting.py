@@ -39,7 +39,11 @@ class Fit:
 
 
 def fit(
-    method: type[Method], views: Sequence[Matrix], classes: int, orders: Sequence[Order], device: torch.device = CPU
+    method: type[Method],
+    views: Sequence[Matrix],
+    classes: int,
+    orders: Sequence[Order],
+    device: torch.device = CPU,
 ) -> list[Fit]:
     """Fit `method` once per order, stacking what can be stacked."""
     shared = fit_shared(method.trained_as(), views, classes, orders, device)
@@ -60,28 +64,42 @@ def fit_shared(
     return [fits[order] for order in orders]
 
 
-def read_out(method: type[Method], views: Sequence[Matrix], orders: Sequence[Order], shared: Sequence[Fit]) -> list[Fit]:
+def read_out(
+    method: type[Method], views: Sequence[Matrix], orders: Sequence[Order], shared: Sequence[Fit]
+) -> list[Fit]:
     """The second half of `fit`: make models of `method` from those of `method.trained_as()`."""
     task, device = shared[0].model.method.task, shared[0].model.device
     fits = list(shared)
     if method is not method.trained_as():
         fits = [
-            replace(each, model=Model.restore(method, each.model.method.task, order.settings, each.model.state(), device))
+            replace(
+                each,
+                model=Model.restore(
+                    method, each.model.method.task, order.settings, each.model.state(), device
+                ),
+            )
             for order, each in zip(orders, shared, strict=True)
         ]
     if not (issubclass(method, Network) and method.folds):
         return fits
-    inner = [replace(each, rows=each.rows[each.folds[0][0]], labels=each.labels[each.folds[0][0]]) for each in orders]
+    inner = [
+        replace(each, rows=each.rows[each.folds[0][0]], labels=each.labels[each.folds[0][0]])
+        for each in orders
+    ]
     twins = fit_shared(method.trained_as(), views, task.classes, inner, device)
     for order, own, twin in zip(orders, fits, twins, strict=True):
         held_out = order.folds[0][1]
-        *raw, labels = as_tensors([*(view[order.rows[held_out]] for view in views), order.labels[held_out]], device)
+        *raw, labels = as_tensors(
+            [*(view[order.rows[held_out]] for view in views), order.labels[held_out]], device
+        )
         assert isinstance(own.model.method, Network)
         own.model.method.select(twin.model(raw), twin.model.batch(raw)._replace(labels=labels))
     return [replace(own, seconds=own.seconds + twin.seconds) for own, twin in zip(fits, twins, strict=True)]
 
 
-def _fit_alike(method: type[Method], views: Sequence[Tensor], classes: int, orders: Sequence[Order]) -> list[Fit]:
+def _fit_alike(
+    method: type[Method], views: Sequence[Tensor], classes: int, orders: Sequence[Order]
+) -> list[Fit]:
     fit_stack = partial(_fit_stack, method, views, classes)
     if issubclass(method, Solver):
         return [each for order in orders for each in fit_stack([order], vectorised=False)]
@@ -98,7 +116,9 @@ def _fit_stack(
 ) -> list[Fit]:
     started, device = time.perf_counter(), views[0].device
     task = Task(tuple(view.shape[1] for view in views), classes, len(orders[0].rows))
-    rows, labels = as_tensors([np.stack([each.rows for each in orders]), np.stack([each.labels for each in orders])], device)
+    rows, labels = as_tensors(
+        [np.stack([each.rows for each in orders]), np.stack([each.labels for each in orders])], device
+    )
     feed = Feed(views, rows, labels, orders[0].settings["scaling"])
 
     fits, training_sets = [], []
@@ -115,8 +135,12 @@ def _fit_stack(
         fits.append(Fit(Model(built, feed.scalings[index])))
 
     if networks := [each.model.method for each in fits if isinstance(each.model.method, Network)]:
-        curves = train(networks, [each.settings for each in orders], [each.seed for each in orders], feed, vectorised)
-        for network, order, training_set, each, curve in zip(networks, orders, training_sets, fits, curves, strict=True):
+        curves = train(
+            networks, [each.settings for each in orders], [each.seed for each in orders], feed, vectorised
+        )
+        for network, order, training_set, each, curve in zip(
+            networks, orders, training_sets, fits, curves, strict=True
+        ):
             with seeded(order.seed, device), torch.no_grad():
                 network.eval().finish(training_set)
             each.arrays["curve"] = curve.cpu().numpy()

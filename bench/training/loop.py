@@ -16,12 +16,16 @@ from viewbench.training.stack import Stack, UnstackableError, plain_state
 from viewbench.training.tracing import Step, record
 
 CURVE_POINTS = 25
-STEPS_WORTH_TRACING = 80  # recording a step costs about as much as replaying this many saves
+STEPS_WORTH_TRACING = 20  # recording a step costs about as much as replaying this many saves
 NOISE_SEED = 0  # for dropout and the like; one stream for every stack, falling on each model's own rows
 
 
 def train(
-    networks: Sequence[Network], settings: Sequence[Settings], seeds: Sequence[int], feed: Feed, vectorised: bool
+    networks: Sequence[Network],
+    settings: Sequence[Settings],
+    seeds: Sequence[int],
+    feed: Feed,
+    vectorised: bool,
 ) -> Tensor:
     """Train in place. Returns the curves (M, points, 3): epoch, and NLL and accuracy on its batches."""
     recipe, device = networks[0], feed.rows.device
@@ -50,7 +54,7 @@ def train(
         for epoch in range(epochs):
             order = torch.from_numpy(np.stack([each.permutation(rows) for each in shufflers])).to(device)
             scores = [
-                steps[positions.shape[1]](positions.contiguous(), clock, report=epoch in reported)
+                steps[positions.shape[1]](positions, clock, report=epoch in reported)
                 for positions, clock in zip(order.split(sizes, 1), clocks[epoch], strict=True)
             ]
             if epoch in reported:
@@ -72,7 +76,11 @@ class _Stepper:
 
     def __init__(self, step: Step, network: Network, vectorised: bool, calls: int) -> None:
         self._step = self._silent_step = step
-        self._network, self._checked, self._worth_tracing = network, not vectorised, calls >= STEPS_WORTH_TRACING
+        self._network, self._checked, self._worth_tracing = (
+            network,
+            not vectorised,
+            calls >= STEPS_WORTH_TRACING,
+        )
 
     def __call__(self, positions: Tensor, clock: Tensor, report: bool) -> Tensor:
         if self._checked:

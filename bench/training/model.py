@@ -50,14 +50,18 @@ class Model:
         `view_predictions`, both (V, n)."""
         parts = [self._summarise(block) for block in self.blocks(views, rows)]
         return {
-            name: torch.cat([part[name] for part in parts], 1 if name.startswith("view_") else 0).cpu().numpy()
+            name: torch.cat([part[name] for part in parts], 1 if name.startswith("view_") else 0)
+            .cpu()
+            .numpy()
             for name in parts[0]
         }
 
     def _summarise(self, views: Sequence[Tensor]) -> dict[str, Tensor]:
         output = self(views)
         if output.log_probs.shape != (wanted := (len(views[0]), self.method.task.classes)):
-            raise ValueError(f"log_probs has shape {tuple(output.log_probs.shape)}, not (rows, classes) {wanted}")
+            raise ValueError(
+                f"log_probs has shape {tuple(output.log_probs.shape)}, not (rows, classes) {wanted}"
+            )
         probs = output.log_probs.contiguous().softmax(-1).float()
         parts = {"probs": probs, "uncertainty": 1 - probs.amax(-1)}
         if output.uncertainty is not None:
@@ -74,16 +78,37 @@ class Model:
         tensors |= {f"scaling/{view}": torch.stack(each) for view, each in enumerate(self.scalings)}
         return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
 
+    def checked_state(self, settings: Settings, views: Sequence[Matrix], rows: Indices) -> Arrays:
+        """`state`, once a model restored from it has predicted the first of `rows` as this one does."""
+        state = self.state()
+        restored = self.restore(type(self.method), self.method.task, settings, state, self.device)
+        if not np.allclose(
+            *(model.predict(views, rows[:8])["probs"] for model in (self, restored)), atol=1e-4
+        ):
+            raise ValueError(
+                "it predicts differently once stored; keep all that it learns in parameters or buffers"
+            )
+        return state
+
     @classmethod
     def restore(
-        cls, method: type[Method], task: Task, settings: Settings, state: Mapping[str, Any], device: torch.device = CPU
+        cls,
+        method: type[Method],
+        task: Task,
+        settings: Settings,
+        state: Mapping[str, Any],
+        device: torch.device = CPU,
     ) -> "Model":
         """The inverse of `state`. Other arrays in `state` are ignored."""
         with seeded(0, CPU):
             built = method(task, **settings)
-        own = {name.removeprefix("method/"): array for name, array in state.items() if name.startswith("method/")}
+        own = {
+            name.removeprefix("method/"): array for name, array in state.items() if name.startswith("method/")
+        }
         built.restore({name: torch.tensor(array) for name, array in own.items()})
-        scalings = [Scaling(*torch.tensor(state[f"scaling/{view}"], device=device)) for view in range(task.views)]
+        scalings = [
+            Scaling(*torch.tensor(state[f"scaling/{view}"], device=device)) for view in range(task.views)
+        ]
         return cls(built.to(device).eval(), scalings)
 
 

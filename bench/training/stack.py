@@ -9,7 +9,6 @@ from torch.func import functional_call, vmap
 
 from viewbench.methods import Batch, Network
 
-MODEL_AXES = Batch(0, 0, 0, 0, None, None)  # type: ignore[arg-type]
 MODULE_INTERNALS = vars(nn.Module()).keys()
 
 
@@ -27,12 +26,21 @@ class Stack:
         self.vectorised = vectorised
         self._first = _Applied(networks[0])
         if vectorised and len({plain_state(network) for network in networks}) > 1:
-            raise UnstackableError("it keeps values that differ between models outside parameters and buffers")
+            raise UnstackableError(
+                "it keeps values that differ between models outside parameters and buffers"
+            )
 
-        named = [dict(_Applied(each).named_parameters()) | dict(_Applied(each).named_buffers()) for each in networks]
+        named = [
+            dict(_Applied(each).named_parameters()) | dict(_Applied(each).named_buffers())
+            for each in networks
+        ]
         trained = [name for name, tensor in named[0].items() if tensor.requires_grad]
-        self.flat = torch.stack([torch.cat([own[name].detach().flatten() for name in trained]) for own in named])
-        blocks = dict(zip(trained, self.flat.split([named[0][name].numel() for name in trained], 1), strict=True))
+        self.flat = torch.stack(
+            [torch.cat([own[name].detach().flatten() for name in trained]) for own in named]
+        )
+        blocks = dict(
+            zip(trained, self.flat.split([named[0][name].numel() for name in trained], 1), strict=True)
+        )
         self._state: dict[str, Tensor] = {}  # each (M, ...)
         for name, tensor in named[0].items():
             if any(own[name].shape != tensor.shape for own in named):
@@ -44,11 +52,12 @@ class Stack:
             self._state[name] = stacked.detach().requires_grad_(tensor.requires_grad)
         self._leaves = [(self._state if vectorised else named[0])[name] for name in trained]
 
-    def map(self, function: Callable[[Network, Batch], tuple[Tensor, ...]], batch: Batch) -> tuple[Tensor, ...]:
+    def map(
+        self, function: Callable[[Network, Batch], tuple[Tensor, ...]], batch: Batch
+    ) -> tuple[Tensor, ...]:
         """`function` of each network and its own batch. The results gain a leading axis M."""
         if not self.vectorised:
-            views, present, labels, rows, *clock = batch
-            own = Batch([x[0] for x in views], present[0], labels[0], rows[0], *clock)
+            own = Batch([x[0] for x in batch.views], *(field[0] for field in batch[1:]))
             return tuple(result[None] for result in self._first(function, own))
 
         def call(state: dict[str, Tensor], own: Batch) -> tuple[Tensor, ...]:
@@ -59,11 +68,14 @@ class Stack:
             return results
 
         # All models draw the same noise, so none depends on how many others there are.
-        return vmap(call, (0, MODEL_AXES), randomness="same")(self._state, batch)
+        return vmap(call, randomness="same")(self._state, batch)
 
     def gradient(self, losses: Tensor) -> Tensor:
         """Losses (M,) to the gradient of `flat`, (M, parameters)."""
-        gradients = torch.autograd.grad(losses.sum(), self._leaves, materialize_grads=True)
+        # Ones that owe nothing to `losses`, so that a recorded step need not compute their values.
+        gradients = torch.autograd.grad(
+            losses, self._leaves, self.flat.new_ones(len(losses)), materialize_grads=True
+        )
         return torch.cat([each.reshape(len(self.flat), -1) for each in gradients], 1)
 
 

@@ -1,52 +1,111 @@
 """Recording a training step once, so that later steps skip autograd, vmap and the modules' Python.
 
-A replayed step calls the same kernels on the same memory as the recorded one, so the numbers do not change.
+A replay calls the same kernels on the same memory, so its numbers are those of the step itself. PyTorch's
+`make_fx` makes such a graph too, but takes a second or two for it, which is longer than most stacks train.
 """
 
 import copy
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, fx
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 Step = Callable[..., Any]
 
+aten = torch.ops.aten
 
-def record(step: Step, *inputs: Tensor) -> tuple[Any, Step, Step]:
-    """Run `step`. Returns its result, a replay, and a faster replay that keeps only its side effects."""
-    from torch.fx.experimental.proxy_tensor import make_fx
 
-    results = []
-
-    def observed(*arguments: Tensor) -> Any:
-        results.append(step(*arguments))
-        return results[0]
-
-    module = make_fx(observed)(*inputs)
-    _skip_idle_views(module.graph)
-    effects = copy.deepcopy(module.graph)
+def record(step: Step, *inputs: Tensor) -> tuple[Tensor, Step, Step]:
+    """Run `step`. Returns its result, a replay, and a faster replay that has only its side effects."""
+    slots = [each.clone() for each in inputs]
+    with _Recorder() as recorder:
+        result = step(*slots)
+    recorder.graph.output(recorder.node_of(result))
+    effects = copy.deepcopy(recorder.graph)
     effects.output_node().args = (None,)
-    return results[0], _runnable(module, module.graph), _runnable(module, effects)
+
+    def replay_of(graph: fx.Graph) -> Step:
+        graph.eliminate_dead_code()
+        module = fx.GraphModule({}, graph)
+
+        @torch.no_grad()
+        def replay(*arguments: Tensor) -> Any:
+            for slot, argument in zip(slots, arguments, strict=True):
+                slot.copy_(argument)
+            return module.forward(*recorder.outside)
+
+        return replay
+
+    return result, replay_of(recorder.graph), replay_of(effects)
 
 
-def _runnable(module: fx.GraphModule, graph: fx.Graph) -> Step:
-    pruned = fx.GraphModule(module, graph)
-    pruned.graph.eliminate_dead_code()
-    pruned.recompile()
-    return torch.no_grad()(pruned.forward)
+class _Recorder(TorchDispatchMode):
+    """Knows a tensor by its memory and layout, so a whole chain of views costs a replay one call at most."""
+
+    def __init__(self) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self.graph = fx.Graph()
+        self.outside: list[Tensor] = []  # memory that was there before the step: parameters, data, inputs
+        self._makers: dict[torch.UntypedStorage, tuple[fx.Node, torch.dtype]] = {}
+        self._nodes: dict[tuple[Any, ...], fx.Node] = {}
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # nothing here is compiled, and importing the compiler takes seconds
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if _reads_values(op, args):
+            raise RuntimeError(f"{op} lets the values of a tensor steer the step")
+        if op is aten.lift_fresh.default:  # a literal, which each replay must get anew
+            op = aten.clone.default
+        result = op(*args, **kwargs or {})
+        if op.is_view or op is aten._unsafe_view.default or torch.Tag.inplace_view in op.tags:
+            return result
+        node = self.graph.call_function(op, *tree_map_only(Tensor, self.node_of, (args, kwargs or {})))
+        if isinstance(result, Tensor):
+            self._made(result, node)
+        elif isinstance(result, tuple | list):
+            for position, part in enumerate(result):
+                if isinstance(part, Tensor):
+                    self._made(part, self.graph.call_function(operator.getitem, (node, position)))
+        return result
+
+    def _made(self, tensor: Tensor, node: fx.Node) -> None:
+        if not node.is_impure(impure_random=False):  # an operation in place makes nothing new
+            self._makers.setdefault(tensor.untyped_storage(), (node, tensor.dtype))
+            self._nodes.setdefault(_identity(tensor), node)
+
+    def node_of(self, tensor: Tensor) -> fx.Node:
+        storage, dtype, *layout = identity = _identity(tensor)
+        if identity not in self._nodes:
+            if storage not in self._makers:
+                self.outside.append(tensor)
+                self._nodes[identity] = self.graph.placeholder(f"outside_{len(self.outside)}")
+            elif self._makers[storage][1] == dtype:
+                self._nodes[identity] = self.graph.call_function(
+                    torch.as_strided, (self._makers[storage][0], *layout)
+                )
+            else:
+                raise RuntimeError("the step reads one tensor's memory as another type")
+        return self._nodes[identity]
 
 
-def _skip_idle_views(graph: fx.Graph) -> None:
-    """vmap and autograd emit chains of views that end where they began. Read the origin instead."""
-    seen: dict[tuple[Any, ...], fx.Node] = {}
-    origin: dict[fx.Node, fx.Node] = {}
-    for node in graph.nodes:
-        value = node.meta.get("val")
-        if not isinstance(value, Tensor):
-            continue
-        is_view = getattr(node.target, "is_view", False) or node.target is torch.ops.aten._unsafe_view.default
-        origin[node] = origin.get(node.args[0], node.args[0]) if is_view else node
-        layout = (origin[node], value.dtype, value.shape, value.stride(), value.storage_offset())
-        if (earlier := seen.setdefault(layout, node)) is not node:
-            node.replace_all_uses_with(earlier)
+def _identity(tensor: Tensor) -> tuple[Any, ...]:
+    return (
+        tensor.untyped_storage(),
+        tensor.dtype,
+        tuple(tensor.shape),
+        tensor.stride(),
+        tensor.storage_offset(),
+    )
+
+
+def _reads_values(op: Any, args: Any) -> bool:
+    """Whether the operation hands a value to Python, or has a shape that follows values."""
+    if op is aten.index.Tensor:
+        return any(index.dtype == torch.bool for index in tree_leaves(args[1]) if index is not None)
+    return torch.Tag.data_dependent_output in op.tags or torch.Tag.dynamic_output_shape in op.tags

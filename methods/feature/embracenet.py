@@ -42,7 +42,11 @@ class EmbraceNet(Network):
     def forward(self, batch: Batch) -> Output:
         features = self.encode(batch)
         docked = stack_views(features)
-        fused = embrace(docked, batch.present) if self.training else weighted_sum(docked, equal_weights(batch.present))
+        fused = (
+            embrace(docked, batch.present)
+            if self.training
+            else weighted_sum(docked, equal_weights(batch.present))
+        )
         return Output(log_softmax(self.head(fused)), embeddings=features)
 
 

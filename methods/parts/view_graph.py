@@ -19,9 +19,13 @@ def view_dissimilarity(rows: TrainingSet, anchors: Batch, normalise: bool) -> Te
     units = [torch.cdist(a, a).mean().clamp_min(1e-12) if normalise else 1 for a in anchors.views]
     total, count = anchors.views[0].new_zeros(2, views, views, dtype=torch.float64)
     for block in rows.blocks(max(1, DISTANCES_PER_BLOCK // len(anchors.labels))):
-        distances = [torch.cdist(x, a) / unit for x, a, unit in zip(block.views, anchors.views, units, strict=True)]
+        distances = [
+            torch.cdist(x, a) / unit for x, a, unit in zip(block.views, anchors.views, units, strict=True)
+        ]
         for u, v in torch.triu_indices(views, views, 1).T.tolist():
-            has_row, has_anchor = (each.present[[u, v]].all(0).to(distances[u].dtype) for each in (block, anchors))
+            has_row, has_anchor = (
+                each.present[[u, v]].all(0).to(distances[u].dtype) for each in (block, anchors)
+            )
             total[u, v] += has_row @ (distances[u] - distances[v]).abs_() @ has_anchor
             count[u, v] += has_row.sum() * has_anchor.sum()
     upper = total / count.clamp_min(1)

@@ -68,7 +68,11 @@ class EdfBlock(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.before, self.linear, self.after = BatchNorm(width), Linear(width, self.WIDTH), BatchNorm(self.WIDTH)
+        self.before, self.linear, self.after = (
+            BatchNorm(width),
+            Linear(width, self.WIDTH),
+            BatchNorm(self.WIDTH),
+        )
 
     def forward(self, x: Tensor, present: Tensor) -> Tensor:
         h = self.after(self.linear(self.before(x, present)).relu(), present)

@@ -3,7 +3,18 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from viewbench.methods import Batch, Citation, Dial, Fidelity, Network, Output, Range, Setting, Task, TrainingSet
+from viewbench.methods import (
+    Batch,
+    Citation,
+    Dial,
+    Fidelity,
+    Network,
+    Output,
+    Range,
+    Setting,
+    Task,
+    TrainingSet,
+)
 from viewbench.methods.parts.layers import BatchNorm, Linear, PerView, log_softmax, stack_views
 from viewbench.methods.parts.losses import nll
 from viewbench.methods.parts.view_graph import GraphIsomorphismLayer, adjacency, view_dissimilarity
@@ -35,7 +46,14 @@ class AssoDmvc(Network):
         2025,
     )
     fidelity = Fidelity.PAPER
-    paper = {"hidden": 0, "optimizer": "adam", "lr": 1e-3, "weight_decay": 1e-5, "schedule": "constant", "epochs": 200}
+    paper = {
+        "hidden": 0,
+        "optimizer": "adam",
+        "lr": 1e-3,
+        "weight_decay": 1e-5,
+        "schedule": "constant",
+        "epochs": 200,
+    }
     ablations = {
         "Modules": {
             "none": {"gate": "none", "weighting": "nw"},
@@ -115,14 +133,18 @@ class AssoDmvc(Network):
         embeddings = output.extras["embeddings"]
         unit = embeddings / (embeddings.norm(dim=1, keepdim=True) + 1e-6)
         self_loops = 0 if self.form == "released" else torch.eye(len(unit), device=unit.device)
-        return fit + self.lambda_emb * (unit @ unit.T - self.relation.graph - self_loops).square().mean()  # eq. 4
+        return (
+            fit + self.lambda_emb * (unit @ unit.T - self.relation.graph - self_loops).square().mean()
+        )  # eq. 4
 
     def finish(self, rows: TrainingSet) -> None:
         if self.relation is not None:
             self.gates = self.relation()[0]
         if self.form == "released":
             blocks = [(self(block).signals["uniformity"], block.present) for block in rows.blocks()]
-            self.mean_uniformity = mean_over_rows(*(torch.cat(parts, 1) for parts in zip(*blocks, strict=True)))
+            self.mean_uniformity = mean_over_rows(
+                *(torch.cat(parts, 1) for parts in zip(*blocks, strict=True))
+            )
 
     def matrices(self) -> dict[str, Tensor]:
         if self.relation is None:

@@ -47,7 +47,9 @@ class Carg(LateFusion):
         else:
             confidence = (1 + negentropy / math.log(self.task.classes)).clamp_min(1e-6)  # eq. 4
         consensus = (own * rest).sum(-1)  # eq. 5
-        uniqueness = (negentropy + (rest * rest.log() - both * both.log()).sum(-1)) / 2 + math.log(2)  # eq. 10
+        uniqueness = (negentropy + (rest * rest.log() - both * both.log()).sum(-1)) / 2 + math.log(
+            2
+        )  # eq. 10
 
         reward = self.gamma * (uniqueness - self.theta).relu()  # eq. 11
         log_gate = self.alpha * confidence.log() + self.beta * consensus.log() + reward  # eq. 12

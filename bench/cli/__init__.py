@@ -1,0 +1,38 @@
+"""The command line. Commands import what they need when they run, so that `--help` is instant."""
+
+import logging
+import signal
+import sys
+
+import typer
+
+from viewbench.cli import catalogues, results, running
+from viewbench.cli.console import complain
+
+app = typer.Typer(
+    help="A fair, fast benchmark harness for multi-view classification.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for commands in (running, results, catalogues):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    """Exits with 0 when done, 1 if some job failed, and 2 for bad input."""
+    logging.getLogger("viewbench").addHandler(logging.StreamHandler())
+    logging.getLogger("viewbench").propagate = False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="viewbench")
+    except (ValueError, OSError) as error:
+        from viewbench.datasets.dataset import DatasetError
+        from viewbench.errors import InputError
+        from viewbench.methods.settings import MethodError
+
+        if not isinstance(error, InputError | DatasetError | MethodError | OSError):
+            raise
+        complain(str(error))
+        sys.exit(2)

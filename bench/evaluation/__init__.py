@@ -1,0 +1,1 @@
+"""What is measured on a fitted model: scores, speed, and behaviour under faults."""

@@ -1,0 +1,60 @@
+"""Which stored jobs the tables show. The store keeps every result; the index names the current ones."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from viewbench.storage.files import write_atomically
+from viewbench.storage.store import Store
+
+Json = dict[str, Any]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Index:
+    """A cell is {labels, signature, value, declined, jobs: [{seed, fold, key, tuned}]}."""
+
+    datasets: dict[str, Json] = field(default_factory=dict)  # name -> DatasetCard
+    methods: dict[str, Json] = field(default_factory=dict)  # name -> MethodCard
+    cells: list[Json] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, store: Store) -> Self:
+        path = store.root / "index.json"
+        try:
+            return cls(**json.loads(path.read_bytes()))
+        except FileNotFoundError:
+            return cls()
+        except (ValueError, TypeError):
+            log.warning("%s is damaged. Repeat earlier commands to list their stored results again.", path)
+            return cls()
+
+    def write(self, store: Store) -> None:
+        write_atomically(store.root / "index.json", json.dumps(asdict(self)).encode())
+
+    def add(self, cells: Sequence[Json], datasets: dict[str, Json], methods: dict[str, Json]) -> None:
+        """A cell adds its seeds to an earlier one with the same signature, and otherwise replaces it."""
+        changed = {
+            name
+            for name, card in self.datasets.items()
+            if datasets.get(name, card)["fingerprint"] != card["fingerprint"]
+        }
+        for name in changed:
+            log.warning("%s has changed, so results on its earlier contents leave the tables", name)
+        places = {_place(cell): cell for cell in self.cells if cell["labels"]["dataset"] not in changed}
+        for cell in cells:
+            earlier = places.get(_place(cell))
+            jobs = earlier["jobs"] if earlier and earlier["signature"] == cell["signature"] else []
+            by_split = {(job["seed"], job["fold"]): job for job in [*jobs, *cell["jobs"]]}
+            places[_place(cell)] = cell | {"jobs": [by_split[split] for split in sorted(by_split)]}
+        self.cells = list(places.values())
+        self.datasets |= datasets
+        self.methods |= methods
+
+
+def _place(cell: Json) -> str:
+    return json.dumps(cell["labels"], sort_keys=True)

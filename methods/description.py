@@ -1,0 +1,41 @@
+"""A method's declarations as plain data, for listings, the docs and the reports."""
+
+from typing import Any
+
+from viewbench.methods.base import Method
+from viewbench.methods.registry import family
+from viewbench.methods.settings import Range
+
+
+def describe(method: type[Method]) -> dict[str, Any]:
+    fair, paper = (method.resolve({}, protocol) for protocol in ("fair", "paper"))
+    space = method.search_space(fair)
+    return {
+        "name": method.name,
+        "title": vars(method).get("title") or method.name,
+        "summary": (method.__doc__ or "").strip().partition("\n")[0],
+        "family": family(method),
+        "fidelity": str(method.fidelity),
+        "own_backbone": method.own_backbone,
+        "bibtex": _bibtex(method),
+        "settings": [
+            {"name": name, "fair": fair[name], "paper": paper[name], "search": _in_words(space.get(name, ()))}
+            for name in fair
+        ],
+    }
+
+
+def _in_words(search: Range | tuple[Any, ...]) -> str:
+    if isinstance(search, Range):
+        return f"{search.low:g} to {search.high:g}" + (", log" if search.log else "")
+    return ", ".join(map(str, search))
+
+
+def _bibtex(method: type[Method]) -> str:
+    if method.citation is None:
+        return ""
+    authors, title, venue, year = method.citation
+    fields = {"author": authors, "key": "" if authors else method.name, "title": f"{{{title}}}"}
+    fields |= {"howpublished": venue, "year": str(year or "")}
+    lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
+    return f"@misc{{{method.name},\n{lines}}}"
