@@ -17,6 +17,7 @@ def describe(method: type[Method]) -> dict[str, Any]:
         "family": family(method),
         "fidelity": str(method.fidelity),
         "own_backbone": method.own_backbone,
+        "plugin": family(method) == "own",
         "bibtex": _bibtex(method),
         "settings": [
             {"name": name, "fair": fair[name], "paper": paper[name], "search": _in_words(space.get(name, ()))}

@@ -105,9 +105,8 @@ def run(
 
     summary = run_experiment(experiment, console.err)
     print_leaderboard(summary.results, console.out)
-    console.say(
-        f"Trained {summary.trained} jobs and reused {summary.reused}. Report: {experiment.out / 'report' / 'index.html'}"
-    )
+    page = experiment.out / "report" / "index.html"
+    console.say(f"Trained {summary.trained} jobs and reused {summary.reused}. Report: {page}")
     for failure in summary.failures[:MOST_FAILURES_SHOWN]:
         console.complain(str(failure))
     if summary.failures:

@@ -40,7 +40,7 @@ def calibration_error(probs: Floats, labels: Indices) -> float:
 
 
 def auroc(higher: Floats, lower: Floats) -> float:
-    """The chance that a score from `higher` exceeds one from `lower`, ties counting half. NaN if one is empty.
+    """The chance that a score of `higher` exceeds one of `lower`, ties counting half. NaN if one is empty.
 
     A stress test needs this thousands of times, and scikit-learn's takes a hundred times as long.
     """

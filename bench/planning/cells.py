@@ -22,13 +22,16 @@ class Variant(NamedTuple):
     value: float | None = None  # on a sweep's axis
 
 
+MAIN_COMPARISON = Variant()
+
+
 @dataclass(frozen=True)
 class Cell:
     jobs: Sequence[Job]
     signature: str  # equal for two cells whose jobs may be averaged together
     fixed: Settings  # what the user set, which tuning leaves alone
     trials: int = 0
-    variant: Variant = Variant()
+    variant: Variant = MAIN_COMPARISON
     tuned: Sequence[Settings] = ()  # for each job
 
     @property
@@ -52,7 +55,7 @@ class Cell:
 def plan_cells(
     experiment: Experiment, datasets: Sequence[Dataset], changes: Mapping[type[Method], Settings]
 ) -> list[Cell]:
-    """The main comparison: every method, with its changed settings, on the same partitions of every dataset."""
+    """Every method, with its changed settings, on the same partitions of every dataset."""
     cells = []
     for dataset in datasets:
         scheme = experiment.split or default_scheme(dataset)

@@ -79,7 +79,7 @@ class Workers(Protocol):
 
 
 def plan_tasks(stage: Stage, jobs: Sequence[Job]) -> list[Task]:
-    """Longest first. Neither the number of workers nor the order of the arguments changes who stacks with whom."""
+    """Longest first. Who stacks with whom follows neither the workers nor the order of arguments."""
     groups: dict[object, dict[str, list[Job]]] = defaultdict(lambda: defaultdict(list))
     for job in sorted(
         jobs, key=lambda job: (job.partition.seed, job.partition.fold, job.fitting.key, job.key)

@@ -39,7 +39,7 @@ class Store:
 
     @classmethod
     def create(cls, folder: Path) -> Self:
-        """Open a results folder, making it first if need be. It may hold other files, which stay as they are."""
+        """Open a results folder, making it first if need be. Other files in it stay as they are."""
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file; --out needs a folder")
         taken = [name for name in ("store", "mlflow.db") if (folder / name).exists()]
@@ -71,7 +71,7 @@ class Store:
             lock.release()
 
     def write(self, records: Sequence[Record]) -> None:
-        """All of the records or none, so that a killed stack starts again whole and gives the same numbers."""
+        """All the records or none, so that a killed stack starts again whole, to the same numbers."""
         staging = Path(tempfile.mkdtemp(dir=self.scratch))
         for record in records:
             write_durably(staging / f"{record.kind}.{record.key}", encode(record.info, record.arrays))

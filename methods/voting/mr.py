@@ -9,6 +9,6 @@ class MaximumRule(ViewClassifiers):
     name, title = "mr", "MR"
 
     def votes(self, view_log_probs: Tensor, present: Tensor) -> Tensor:
-        # The top log-probability rounds to 0 for every sure view. The mass left to the other classes does not.
+        # The top log-probability rounds to 0 for every sure view. The other classes' mass does not.
         doubt = view_log_probs.sort(-1).values[..., :-1].logsumexp(-1)
         return winner_takes_all(-doubt, present)

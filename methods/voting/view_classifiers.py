@@ -11,7 +11,7 @@ from viewbench.methods.parts.views import equal_weights
 
 
 class ViewClassifiers(LateFusion):
-    """One classifier per view, each trained on its own loss. The voting rules are readouts of this one fit."""
+    """One classifier per view, each trained on its own loss. The voting rules read out this one fit."""
 
     citation = Citation(
         "Liang and Guo and Qian and Ding and Zhang",
