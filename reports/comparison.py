@@ -126,9 +126,11 @@ class Comparison:
         return {name: title if uses[title] == 1 else f"{title} ({name})" for name, title in titles.items()}
 
     def cheapest(self, dataset: str) -> str:
-        """The quickest among the best method and those that cannot be told from it; then the smallest."""
+        """The quickest among the best method and those that may be as good; then the smallest."""
         contest = self.contests[dataset]
-        costs = self.costs.xs(dataset, level="dataset").loc[[contest.best, *contest.tied]]
+        # Holm's correction guards against false claims, and so lets through methods that are plainly worse.
+        close = [name for name, gap in contest.gaps.items() if gap.high >= 0]
+        costs = self.costs.xs(dataset, level="dataset").loc[[contest.best, *close]]
         return costs.sort_values(["latency_ms", "params"]).index[0]
 
     def arrays(self, method: str, dataset: str) -> Iterator[Mapping[str, Any]]:

@@ -63,7 +63,7 @@ def grid(panels: int, *, height: float = 1.65, most_across: int = 3) -> tuple[Fi
     """One panel is a column wide, and several are a page wide."""
     rows = math.ceil(panels / most_across)
     across = math.ceil(panels / rows)
-    size = (COLUMN_INCHES, 2.6) if panels == 1 else (PAGE_INCHES, rows * height + 0.7)
+    size = (COLUMN_INCHES, 1.5 * height) if panels == 1 else (PAGE_INCHES, rows * height + 0.6)
     canvas = Figure(size, layout="constrained")
     return canvas, [canvas.add_subplot(rows, across, number + 1) for number in range(panels)]
 

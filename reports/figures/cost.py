@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter, LogLocator, NullLocator
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
 from viewbench.reports.comparison import Comparison
 from viewbench.reports.figures.canvas import GREY, Drawing, label, look, panels
@@ -50,27 +50,25 @@ def _draw(comparison: Comparison, methods: list[str], column: str, ax: Axes, dat
             ax.plot(*points.loc[name], **look(series), markersize=4)
     ax.set_xscale("log")
     ax.margins(0.1)
+    _name_points(ax, front.drop(index=methods, errors="ignore").rename(index=comparison.titles))
     low, high = ax.get_xlim()
-    ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,), numticks=5))
+    if high < 10 * low:
+        ax.xaxis.set_major_locator(MaxNLocator(4))
+    else:
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,), numticks=6))
     ax.xaxis.set_major_formatter(EngFormatter(sep="") if column == "params" else "{x:g}")
     ax.xaxis.set_minor_locator(NullLocator())
-    unnamed = front.drop(index=methods, errors="ignore")
-    _name_points(ax, unnamed.rename(index=comparison.titles))
 
 
 def _name_points(ax: Axes, points: pd.DataFrame) -> None:
-    """Names go below and to the right of the front, each at least a line above the one before."""
-    low, high = ax.get_ylim()
-    line, floor = (high - low) / 12, low
+    """Names go above and to the left of the front, where no point can lie, each a line above the last."""
+    if points.empty:
+        return
+    (left, right), (low, high) = ax.get_xlim(), ax.get_ylim()
+    line, height = (high - low) / 12, low
     for name, (cost, accuracy) in points.iterrows():
-        floor = max(accuracy, floor + line)
-        ax.annotate(
-            f" {label(name, 14)}",
-            (cost, accuracy),
-            (cost, floor),
-            va="top",
-            fontsize=6,
-            in_layout=False,
-            bbox={"color": "white", "alpha": 0.6, "pad": 0},
-            zorder=1.5,
-        )
+        height = max(accuracy + line / 2, height + line)
+        place = (cost / (right / left) ** 0.06, height)
+        ax.plot(*zip((cost, accuracy), place, strict=True), color=GREY, linewidth=0.4, zorder=1)
+        ax.text(*place, label(name, 14), ha="right", va="center", fontsize=6, in_layout=False)
+    ax.set(xlim=(left / (right / left) ** 0.35, right), ylim=(low, max(high, height + line)))

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 
 from viewbench.reports.comparison import Comparison
-from viewbench.reports.figures.canvas import COLOURS, Drawing, grid, label, legend, look
+from viewbench.reports.figures.canvas import COLOURS, GREY, Drawing, grid, label, legend, look
 from viewbench.reports.figures.selection import FEW_CLASSES
 
 Array = NDArray[Any]
 
 TSNE_ROWS, TSNE_VIEWS = 300, 6
+OTHERS = -1  # the series of the classes that get no colour
 
 
 def inside_model(comparison: Comparison, method: str, dataset: str) -> Iterator[Drawing]:
@@ -37,12 +38,13 @@ def inside_model(comparison: Comparison, method: str, dataset: str) -> Iterator[
         embeddings = arrays["embeddings"][:TSNE_VIEWS]  # (V, m, width)
         labels = arrays["labels"][: embeddings.shape[1]]
         classes = np.unique(labels)[:FEW_CLASSES]
-        rows = np.random.default_rng(0).permutation(np.flatnonzero(np.isin(labels, classes)))[:TSNE_ROWS]
-        canvas = _scatter(embeddings[:, rows], np.searchsorted(classes, labels[rows]), views)
+        series = np.where(np.isin(labels, classes), np.searchsorted(classes, labels), OTHERS)
+        rows = np.random.default_rng(0).permutation(len(labels))[:TSNE_ROWS]
+        canvas = _scatter(embeddings[:, rows], series[rows], views)
         legend(canvas, [card.classes[number] for number in classes], linestyle="")
         caption = (
-            f"Each view's embedding (its logits, where the heads are linear) of {len(rows)} test rows from "
-            f"{len(classes)} of the {len(card.classes)} classes, on the first split."
+            f"Each view's embedding (its logits, where the heads are linear) of {len(rows)} test rows of the "
+            "first split, by class." + " The other classes are grey." * (OTHERS in series)
         )
         yield Drawing(["tsne", method, dataset], f"t-SNE of {model}", caption, canvas)
 
@@ -95,7 +97,8 @@ def _scatter(embeddings: Array, series: Array, views: Sequence[str]) -> Figure:
         present = np.isfinite(points).all(1)
         flat = _tsne(points[present].astype(np.float32))
         for number in np.unique(series):
-            ax.plot(*flat[series[present] == number].T, **look(number) | {"linestyle": ""}, markersize=2.2)
+            style = {"color": GREY, "marker": "."} if number == OTHERS else look(number)
+            ax.plot(*flat[series[present] == number].T, **style | {"linestyle": "", "markersize": 2.4})
     return canvas
 
 

@@ -43,7 +43,7 @@ def _environment(suffix: str) -> Environment:
         keep_trailing_newline=True,
         **options,
     )
-    environment.filters |= {"grid": markdown.grid, "pages": latex.pages, "tabular": latex.tabular}
+    environment.filters |= {"grid": markdown.grid, "pages": latex.pages, "height": latex.height}
     environment.tests["table"] = lambda exhibit: isinstance(exhibit, Table)
     return environment
 

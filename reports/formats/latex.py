@@ -12,8 +12,7 @@ from viewbench.reports.words import one_line, shorten
 
 T = TypeVar("T")
 
-MOST_COLUMNS = 13  # beside the first
-MOST_LINES = 48
+PAGE_WIDTH, PAGE_LINES = 135, 72  # in characters and lines of a table that has shrunk to about 7 points
 LINE_LENGTH = 90  # characters in a column that wraps
 LONGEST_NAME = 40
 
@@ -39,6 +38,7 @@ EMPHASES = {"best": r"\textbf{%s}", "second": r"\underline{%s}", "": "%s"}
 
 def escape(text: str) -> str:
     escaped = "".join(SYMBOLS.get(c) or _letter(c) for c in unicodedata.normalize("NFC", one_line(text)))
+    escaped = escaped.replace(r" \%", r"\,\%")
     return re.sub(r"([-,'])(?=\1)", r"\1{}", escaped)  # no ligatures, so that --set keeps both hyphens
 
 
@@ -47,28 +47,39 @@ def escape_letters(source: str) -> str:
     return "".join(c if c.isascii() else escape(c) for c in source)
 
 
-def pages(table: Table) -> Iterator[Table]:
-    """The table in parts that each fit a page. The notes go with the last."""
+def pages(table: Table) -> Iterator[str]:
+    """The table's body, page by page. One that is too wide is cut into blocks, which stand above each other."""
     labels, *columns = table.columns
+    room = PAGE_WIDTH - _width(labels)
+    groups = _divide(columns, sum(map(_width, columns)) / room)
     lines = sum(max(1 + len(cell.text) // LINE_LENGTH for cell in row) for row in table.rows)
-    rows = range(len(labels.cells))
-    parts = [
-        [
-            replace(column, cells=[column.cells[row] for row in some_rows])
-            for column in (labels, *some_columns)
-        ]
-        for some_columns in _divide(columns, len(columns) / MOST_COLUMNS)
-        for some_rows in _divide(rows, lines / MOST_LINES)
+    blocks = [
+        _tabular([replace(column, cells=[column.cells[row] for row in rows]) for column in (labels, *group)])
+        for group in groups
+        for rows in _divide(range(len(labels.cells)), lines / (PAGE_LINES * 2 / 3))
     ]
-    for number, part in enumerate(parts, 1):
-        yield replace(table, columns=part, notes=table.notes if number == len(parts) else ())
+    per_page = max(1, PAGE_LINES // (lines + 3))
+    for start in range(0, len(blocks), per_page):
+        yield "\\\\\\noalign{\\medskip}\n".join(blocks[start : start + per_page])
 
 
-def tabular(table: Table) -> str:
+def height(table: Table) -> str:
+    """The share of a page that a table's caption and notes leave to its body."""
+    lines = len(table.caption + "".join(table.notes)) / PAGE_WIDTH
+    return f"{max(0.4, 0.86 - 0.016 * lines):.2f}"
+
+
+def _width(column: Column) -> int:
+    if column.kind in ("prose", "code"):
+        return LINE_LENGTH
+    return 2 + min(LONGEST_NAME, max(map(len, [column.header, *(cell.full_text for cell in column.cells)])))
+
+
+def _tabular(columns: Sequence[Column]) -> str:
     wrapping = r"p{0.68\linewidth}"
     kinds = {"number": "r", "label": "l", "prose": wrapping, "code": wrapping}
-    header, *body = (" & ".join(row) + r" \\" for row in zip(*map(_lines, table.columns), strict=True))
-    layout = "".join(kinds[column.kind] for column in table.columns)
+    header, *body = (" & ".join(row) + r" \\" for row in zip(*map(_lines, columns), strict=True))
+    layout = "".join(kinds[column.kind] for column in columns)
     begin, end = rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\end{tabular}"
     return "\n".join([begin, r"\toprule", header, r"\midrule", *body, r"\bottomrule", end])
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import stats
 
 from viewbench.reports.statistics.paired import ALPHA, TIE_DIGITS, holm
@@ -31,8 +32,19 @@ def friedman(accuracy: pd.DataFrame) -> Friedman | None:
 def wilcoxon(accuracy: pd.DataFrame, reference: str) -> dict[str, float]:
     """The Holm-adjusted p-value of each other method's signed-rank test against `reference`."""
     differences = (accuracy.drop(index=reference) - accuracy.loc[reference]).round(TIE_DIGITS)
-    p_values = [stats.wilcoxon(row[row != 0]).pvalue if row.any() else 1 for row in differences.to_numpy()]
+    p_values = [signed_rank_test(row) for row in differences.to_numpy()]
     return dict(zip(differences.index, holm(p_values), strict=True))
+
+
+def signed_rank_test(differences: NDArray[np.float64]) -> float:
+    """The exact two-sided p, without zeros. `stats.wilcoxon` gives the same, but takes a second if ranks tie."""
+    differences = differences[differences != 0]
+    ranks = (2 * stats.rankdata(np.abs(differences))).astype(int)  # doubled, so that shared ranks are whole
+    chances = np.ones(1)  # of each sum of the positive ranks, when signs fall at random
+    for rank in ranks:
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    smaller = min(ranks[differences > 0].sum(), ranks[differences < 0].sum())
+    return min(1.0, 2 * float(chances[: smaller + 1].sum()))
 
 
 def datasets_needed(methods: int) -> int:

@@ -31,8 +31,9 @@ def choices(comparison: Comparison) -> Iterator[Table]:
     gaps = [contest.gaps.get(method) for contest, method in zip(contests.values(), cheapest, strict=True)]
     columns.append(Column("Gap, 95 % interval", [_interval(gap) if gap else Cell("") for gap in gaps]))
     caption = (
-        "The cheapest has the lowest latency among the best and the methods that cannot be told from it. The "
-        f"interval says how much worse it may still be. {protocol.conditions(comparison.setup, comparison.jobs)}"
+        "The cheapest has the lowest latency among the best and the methods that cannot be told from it even "
+        "before Holm's correction. The interval, in points, says how much worse it may still be. "
+        f"{protocol.conditions(comparison.setup, comparison.jobs)}"
     )
     notes = method_notes(comparison, {*best, *cheapest})
     yield Table(comparison.setup.name("choice"), "What to choose", caption, columns, notes)
