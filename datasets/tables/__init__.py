@@ -1,7 +1,7 @@
 """Datasets from CSV and TSV files and from DataFrames.
 
 A file or frame becomes a `Table` (head, parsing, frames). The tables' rows are matched (join) and their
-columns sorted into views (layout). Cells then become features (numbers, features) or roles (targets, times).
+columns sorted into views (layout). Cells then become features (numerals, features) or roles (targets, times).
 """
 
 from viewbench.datasets.tables.frames import read_frames

@@ -10,7 +10,7 @@ import pandas as pd
 from viewbench.datasets.dataset import DatasetError, Matrix, Sources
 from viewbench.datasets.limits import check_size
 from viewbench.datasets.names import fold, listing, match_names
-from viewbench.datasets.tables.numbers import NumberReader, Values
+from viewbench.datasets.tables.numerals import NumberReader, Values
 from viewbench.datasets.tables.table import Mask, Table, Text, is_listed, whole
 
 MAX_CATEGORIES = 100  # unless the column is listed as categorical
@@ -64,10 +64,8 @@ class View:
         table.refuse(column, is_number, f"is a number in a column of text; correct it, or {table.remedy}")
         categories = _distinct(text, table.blank_words)
         if len(categories) > min(MAX_CATEGORIES, max(5, is_text.sum() / 2)):
-            problem = (
-                f"is one of {len(categories)} different texts, like IDs or free text; {self.table.remedy}"
-            )
-            self.table.refuse(column, is_text, problem)
+            problem = f"is one of {len(categories)} different texts, like IDs or free text; {table.remedy}"
+            table.refuse(column, is_text, problem)
         refuse_misspellings(self.table, column, text)
         return categories
 

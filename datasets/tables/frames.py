@@ -15,7 +15,7 @@ from viewbench.datasets.roles import Roles
 from viewbench.datasets.schema import Schema, refuse_reordered
 from viewbench.datasets.tables.features import View, feature_names
 from viewbench.datasets.tables.layout import file_view
-from viewbench.datasets.tables.numbers import NumberReader
+from viewbench.datasets.tables.numerals import NumberReader
 from viewbench.datasets.tables.table import Table, tidy
 
 REMEDY = "give the column the dtype category or drop it"

@@ -91,11 +91,7 @@ def _fit(head: list[str], separator: str) -> tuple[int, bool]:
 def _header(path: Path, records: list[Record], roles: Roles) -> Record:
     """The first full row that names the ID or label, or else the first full row. Titles are sparser."""
     fullest = max(record.filled for record in records)
-    full = [
-        record
-        for record in records
-        if 2 * record.filled > fullest or record.filled == len(record.cells) == fullest
-    ]
+    full = [record for record in records if 2 * record.filled > fullest]
     keys = {fold(roles.id or "id"), fold(roles.label or "label")}
     for record in full:
         texts = (cell for cell in record.cells if not NUMBER.fullmatch(cell))
@@ -104,7 +100,7 @@ def _header(path: Path, records: list[Record], roles: Roles) -> Record:
     unnamed_index = [record for record in records[:1] if record.cells[0] == "" and all(record.cells[1:])]
     header = (unnamed_index or full)[0]
     numbers = [cell for cell in header.cells if NUMBER.fullmatch(cell)]
-    if numbers != [str(i) for i in range(len(numbers))] or len(numbers) == 1:  # pandas' names are 0, 1, 2...
+    if numbers != [str(i) for i in range(len(numbers))]:  # pandas' names are 0, 1, 2...
         raise DatasetError(
             f"{path.name}, row {header.first_line}: the header should name the columns, but holds the "
             f"number {numbers[0]}; add a header row, with an id column if the names are numbers"

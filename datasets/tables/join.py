@@ -90,7 +90,7 @@ def _refuse_respelled_ids(joined: Join) -> None:
     for i, samples in enumerate(joined.samples.values()):
         present[samples, i] = True
     seen: dict[str, int] = {}
-    for sample in np.flatnonzero(~present.all(axis=1)):
+    for sample in np.flatnonzero(~present.all(axis=1)).tolist():
         twin = seen.setdefault(fold(joined.ids[sample]), sample)
         if not (present[twin] & present[sample]).any():
             raise joined.error(sample, f"is spelled {joined.ids[twin]!r} in another file")

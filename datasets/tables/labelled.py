@@ -8,14 +8,14 @@ import pandas as pd
 
 from viewbench.datasets.dataset import Dataset, DatasetError, Indices, Matrix
 from viewbench.datasets.limits import check_size
-from viewbench.datasets.names import fold, listing
+from viewbench.datasets.names import fold, listing, match_names
 from viewbench.datasets.roles import Roles
 from viewbench.datasets.schema import rows_without_view
 from viewbench.datasets.tables import layout, mogonet
 from viewbench.datasets.tables.features import View, feature_names
 from viewbench.datasets.tables.join import Join, join
 from viewbench.datasets.tables.parsing import read_table
-from viewbench.datasets.tables.table import Table
+from viewbench.datasets.tables.table import Table, whole
 from viewbench.datasets.tables.targets import gather
 
 
@@ -25,15 +25,14 @@ def read_tables(path: Path, roles: Roles) -> Dataset:
     if not path.is_dir():
         table = read_table(path, roles)
         views = {view.name: view for view in layout.wide_views(table)}
-        return _assemble(
-            path.stem, [table], [views[name] for name in layout.choose_views(list(views), roles)]
-        )
+        chosen = layout.choose_views(list(views), roles)
+        return _assemble(path.stem, [table], [views[name] for name in chosen], roles)
     files = layout.table_files(path)
     if mogonet.is_mogonet(files):
         return mogonet.read_mogonet(path.resolve().name, files, roles)
     if not roles.views:
         layout.refuse_unread_files(path)
-    return _assemble(path.resolve().name, *_read_folder(files, roles))
+    return _assemble(path.resolve().name, *_read_folder(files, roles), roles)
 
 
 def _read_folder(files: dict[str, Path], roles: Roles) -> tuple[list[Table], list[View]]:
@@ -41,7 +40,9 @@ def _read_folder(files: dict[str, Path], roles: Roles) -> tuple[list[Table], lis
     label_files = [name for name in files if fold(name) in layout.LABEL_FILES]
     chosen = layout.choose_views([name for name in files if name not in label_files], roles)
     labels = [_with_label(read_table(files[name], roles)) for name in label_files]
-    views = [layout.file_view(name, read_table(files[name], roles)) for name in chosen]
+    views = [
+        layout.file_view(name, _with_label_copy(read_table(files[name], roles), labels)) for name in chosen
+    ]
     tables = labels + [view.table for view in views]
     if roles.views:  # a file that is not chosen still has its say on labels, groups and times
         others = (read_table(path, roles) for name, path in files.items() if name not in chosen + label_files)
@@ -58,16 +59,24 @@ def _with_label(table: Table) -> Table:
     return replace(table, roles=replace(table.roles, label=spare[0]))
 
 
-def _assemble(name: str, tables: list[Table], views: list[View]) -> Dataset:
-    roles = tables[0].roles  # with the label that a labels file gave away
+def _with_label_copy(table: Table, labels: list[Table]) -> Table:
+    """A column named like that label is a copy if it holds labels: an accelerometer has a `y` of its own."""
+    for source in labels:
+        if (name := source.role_columns.get("label")) and (copy := match_names([name], table.columns)):
+            known = {*map(whole, source.text(name)), *table.blank_words}
+            if all(whole(value) in known for value in table.text(copy[name])):
+                return replace(table, roles=source.roles)
+    return table
+
+
+def _assemble(name: str, tables: list[Table], views: list[View], roles: Roles) -> Dataset:
     layout.refuse_unknown_names(tables, views)
-    found = {role for table in tables for role in table.role_columns}
-    if "label" not in found:
+    if not any("label" in table.role_columns for table in tables):
         raise DatasetError(
             f"there is no column named label; name it with --label "
             f"({tables[0].name} has {listing(tables[0].columns)})"
         )
-    views = [view for view in (layout.features_only(view, roles, found) for view in views) if view.columns]
+    views = [view for view in map(layout.features_only, views) if view.columns]
     if not views:
         raise DatasetError(f"{name} has no features: give one file per view, or columns named view.feature")
 

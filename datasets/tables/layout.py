@@ -1,15 +1,15 @@
 """Which files and columns make each view: a folder with one file per view, or one wide table."""
 
 import re
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from viewbench.datasets.dataset import DatasetError
 from viewbench.datasets.names import fold, listing, match_names, natural_order
 from viewbench.datasets.roles import Roles
 from viewbench.datasets.tables.features import View
-from viewbench.datasets.tables.numbers import NumberReader
-from viewbench.datasets.tables.table import ROLES, Table, tidy
+from viewbench.datasets.tables.numerals import NumberReader
+from viewbench.datasets.tables.table import ROLES, Table, tidy, whole
 
 SUFFIXES = (".csv", ".tsv")
 UNREAD_SUFFIXES = (".xlsx", ".xls", ".ods", ".parquet", ".gz")
@@ -80,21 +80,28 @@ def data_columns(table: Table) -> list[str]:
     return columns
 
 
-def features_only(view: View, roles: Roles, roles_found: Iterable[str]) -> View:
-    """The view without ignored columns and without its own copies of roles, such as `audio.time`."""
-    reserved = {fold(name): role for role in ROLES for name in (role, getattr(roles, role) or role)}
-    columns = {}
+def features_only(view: View) -> View:
+    """The view without ignored columns and without a wide table's copies of roles, such as `audio.time`."""
+    table, columns = view.table, {}
+    reserved = {fold(name): role for role in ROLES for name in (role, getattr(table.roles, role) or role)}
     for feature, column in view.columns.items():
         role = reserved.get(fold(feature))
-        if view.is_listed(feature, roles.ignore) or role in roles_found:
+        if view.is_listed(feature, table.roles.ignore) or (role and _is_copy(table, column, role)):
             continue
-        if role:
+        if role and (role != "label" or fold(feature) == role):  # `acc.y` is innocent beside a label `y`
             raise DatasetError(
-                f"{view.table.name}: column {column!r} cannot be a feature; name it with --{role}, "
+                f"{table.name}: column {column!r} cannot be a feature; name it with --{role}, "
                 "rename it, or list it under ignore"
             )
         columns[feature] = column
-    return View(view.name, view.numbers, columns)
+    return replace(view, columns=columns)
+
+
+def _is_copy(table: Table, column: str, role: str) -> bool:
+    if role not in table.role_columns:
+        return False
+    pairs = set(zip(table.text(column), table.text(table.role_columns[role]), strict=True))
+    return all(copy in table.blank_words or whole(copy) == whole(original) for copy, original in pairs)
 
 
 def refuse_unknown_names(tables: list[Table], views: list[View]) -> None:

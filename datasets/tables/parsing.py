@@ -2,6 +2,7 @@
 
 import csv
 import re
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from viewbench.datasets.limits import check_bytes, check_size
 from viewbench.datasets.names import fold
 from viewbench.datasets.roles import Roles
 from viewbench.datasets.tables.head import Head, read_head
-from viewbench.datasets.tables.table import Mask, Table, matches
+from viewbench.datasets.tables.table import Mask, Table, matches, tidy
 
 SEPARATORS = "\t;,|"  # on a tie the earlier wins: commas may be decimal marks
 BLOCK_BYTES = 1 << 25  # large, so that a very wide table is not cut into slivers
@@ -36,6 +37,7 @@ def read_table(path: Path, roles: Roles, *, has_header: bool = True, separators:
 
 
 def _read(head: Head, roles: Roles) -> Table:
+    _check_cells(head)
     try:
         cells = _parse(head)
     except pa.ArrowInvalid as error:
@@ -62,29 +64,32 @@ def _read(head: Head, roles: Roles) -> Table:
     return table
 
 
+def _check_cells(head: Head) -> None:
+    """Counting lines is much quicker than parsing them. Each cell takes a byte, so blank lines do no harm."""
+    with head.path.open("rb") as file:
+        lines = sum(block.count(b"\n") for block in iter(partial(file.read, BLOCK_BYTES), b""))
+    check_size(min(lines * len(head.names), head.path.stat().st_size), head.path.name)
+
+
 def _parse(head: Head) -> pa.Table:
     """Every cell as text, so that IDs keep their zeros and no type is guessed."""
-    names, separator, width = head.names, head.separator, len(head.names)
-    reader = pyarrow.csv.open_csv(
+    return pyarrow.csv.read_csv(
         head.path,
         pyarrow.csv.ReadOptions(
-            skip_rows=head.lines, column_names=names, block_size=BLOCK_BYTES, encoding=head.encoding
+            skip_rows=head.lines,
+            column_names=head.names,
+            encoding=head.encoding,
+            block_size=BLOCK_BYTES,
+            use_threads=False,
         ),
         pyarrow.csv.ParseOptions(
-            delimiter=separator,
+            delimiter=head.separator,
             newlines_in_values=True,
-            ignore_empty_lines=width > 1,  # in a single column, an empty line is a blank cell
-            invalid_row_handler=lambda row: "error" if row.text.replace(separator, "").strip() else "skip",
+            ignore_empty_lines=len(head.names) > 1,  # in a single column, an empty line is a blank cell
+            invalid_row_handler=lambda row: "error" if tidy(row.text.replace(head.separator, "")) else "skip",
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(head.names, pa.string())),
     )
-    batches, rows = [], 0
-    with reader:
-        for batch in reader:
-            rows += len(batch)
-            check_size(rows * width, f"the first {rows:,} rows of {head.path.name}")
-            batches.append(batch)
-    return pa.Table.from_batches(batches, reader.schema)
 
 
 def _blank_rows(cells: pa.Table) -> Mask:
@@ -98,9 +103,9 @@ def _blank_rows(cells: pa.Table) -> Mask:
 def _refuse_ragged(head: Head, strict: bool = False) -> None:
     record, width = None, len(head.names)
     for record in head.body(strict):
-        if len(record.cells) != width:
+        if (found := len(record.cells)) != width:
             raise DatasetError(
-                f"{head.path.name}, row {record.first_line}: expected {width} cells, found {len(record.cells)}"
+                f"{head.path.name}, row {record.first_line}: expected {width} cells, found {found}"
             )
     if record is None:
         raise DatasetError(f"{head.path.name} has no rows under its header")

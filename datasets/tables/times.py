@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from pandas.tseries.api import guess_datetime_format
 
-from viewbench.datasets.tables.numbers import NumberReader
+from viewbench.datasets.tables.numerals import NumberReader
 from viewbench.datasets.tables.table import Table, Text, matches
 
 FIX = 'write it like 2024-01-31 14:30, or set its format, as in date_format = "%d/%m/%Y %H:%M"'

@@ -12,7 +12,7 @@ from viewbench.datasets.schema import NewRows, Schema, rows_without_view
 from viewbench.datasets.tables import layout, mogonet
 from viewbench.datasets.tables.features import View
 from viewbench.datasets.tables.join import join
-from viewbench.datasets.tables.numbers import NumberReader
+from viewbench.datasets.tables.numerals import NumberReader
 from viewbench.datasets.tables.parsing import read_table
 from viewbench.datasets.tables.table import Table
 

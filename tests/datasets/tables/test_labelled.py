@@ -63,8 +63,22 @@ def test_a_views_copy_of_a_role_is_no_feature(tmp_path):
 
 
 def test_a_labels_file_needs_no_column_called_label(tmp_path):
-    data = read_sensors(tmp_path, labels="id,y\n007,1.0\n008,10\n010,2\n", heat="id,y,mean\n007,1,45\n")
+    data = read_sensors(tmp_path, labels="id,y\n007,1.0\n008,10\n010,2\n", heat="id,Y,mean\n007,1,45\n")
     assert (data.classes, data.columns["heat"]) == (("1", "2", "10"), ("mean",))
+
+
+def test_a_feature_may_share_its_name_with_the_label(tmp_path):
+    data = read_sensors(tmp_path, labels="id,y\n007,0\n008,1\n010,0\n", heat="id,x,y\n007,1,0.5\n")
+    assert data.columns["heat"] == ("x", "y")
+    wide = read_wide(tmp_path, "y,a.x,a.y,b.y\n0,1,5,0\n1,1,6,1.0\n", label="y")
+    assert wide.columns == {"a": ("x", "y")}
+
+
+def test_what_pandas_saves_by_default_is_read(tmp_path):
+    pd.DataFrame([[0.5, 1], [2, 3]]).to_csv(tmp_path / "a.csv")
+    pd.Series([1, 0]).to_csv(tmp_path / "labels.csv")
+    data = read_tables(tmp_path, Roles())
+    assert (data.views["a"].tolist(), data.labels.tolist()) == ([[0.5, 1], [2, 3]], [1, 0])
 
 
 def test_settings_come_from_the_file_and_flags_win(tmp_path):
@@ -92,12 +106,10 @@ def test_a_label_called_na_is_a_class_on_request(tmp_path):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        (
-            {"heat": "id,mean\n007,1\n\n007,2\n"},
-            "heat.csv, column 'id', row 4: '007' is a duplicate .* row 2",
-        ),
+        ({"heat": "id,x\n007,1\n\n007,2\n"}, "heat.csv, column 'id', row 4: '007' is a duplicate .* row 2"),
         ({"heat": "id,mean\n,1\n"}, "heat.csv, column 'id', row 2: a blank cell"),
         ({"heat": "id,mean\n7,1\n"}, "ID '7' is spelled '007' in another file"),
+        ({"roles": {"group": "unit"}}, "no group column 'unit'"),
         ({"heat": "mean\n1\n2\n3\n"}, "heat.csv has no column 'id'"),
         ({"heat": "id,mean\n007,1\n099,1\n"}, "heat.csv, row 3: ID '099' has no label"),
         ({"heat": "id,label,mean\n008,ok,1\n"}, "heat.csv, column 'label', row 2: 'ok' differs"),
@@ -110,7 +122,6 @@ def test_a_label_called_na_is_a_class_on_request(tmp_path):
         ({"labels": "id,label\n007,0.1\n008,0.2\n010,0.3\n"}, "labels.csv, column 'label': .* continuous"),
         ({"labels": "id,label\n007,a\n008,a\n010,a\n"}, "at least two classes"),
         ({"labels": "id,a,b\n007,1,2\n"}, "no column named label"),
-        ({"roles": {"group": "unit"}}, "no group column 'unit'"),
         ({"roles": {"views": ("sound",)}}, "no view 'sound'"),
         ({"roles": {"categorical": ("mood",)}}, "no column 'mood'"),
     ],
@@ -128,7 +139,8 @@ def test_a_file_that_would_go_unread_is_refused(tmp_path, name, message):
 
 
 @pytest.mark.parametrize(
-    ("column", "message"), [("subject", "belongs to no view"), ("a.time", "name it with --time")]
+    ("column", "message"),
+    [("subject", "belongs to no view"), ("a.time", "name it with --time"), ("a.label", "cannot be")],
 )
 def test_a_wide_tables_stray_column_is_refused(tmp_path, column, message):
     with pytest.raises(DatasetError, match=message):

@@ -67,9 +67,7 @@ def test_rows_may_straddle_blocks(tmp_path, monkeypatch):
     assert read_sensors(tmp_path).fingerprint == expected
 
 
-@pytest.mark.parametrize(
-    ("cell", "message"), [("1", "the first 200 rows"), ("1" * 20, r"heat\.csv would take")]
-)
+@pytest.mark.parametrize(("cell", "message"), [("1", "402 values"), ("1" * 20, r"heat\.csv would take")])
 def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch, cell, message):
     monkeypatch.setenv("VIEWBENCH_MAX_GB", "1e-6")
     with pytest.raises(DatasetError, match=message):

@@ -48,6 +48,8 @@ class NumberReader:
         if self.table.roles.decimal:
             return self.table.roles.decimal
         for cells in self._candidates:
+            if not (_holds(cells, ".") or _holds(cells, ",")):
+                continue
             points, commas = (matches(cells, _number(mark)).sum() for mark in ".,")
             if points != commas:
                 return "." if points > commas else ","
@@ -76,7 +78,7 @@ class NumberReader:
         """The quick way, for the many columns that hold bare numbers and leave no doubt."""
         if not pa.types.is_string(cells.type):
             return _floats(cells)
-        if self.mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
+        if self.mark != "." and _holds(cells, "."):
             return None
         try:
             return _floats(pc.replace_substring(cells, ",", ".") if self.mark == "," else cells)
@@ -123,6 +125,10 @@ def _parse(cells: pa.ChunkedArray, mark: str) -> Values:
     numbers = pc.if_else(matches(cells, _number(mark)), cells, None)
     bare = pc.replace_substring_regex(numbers, rf"[\s{OTHER_MARK[mark]}{SPACERS}]", "")
     return _floats(pc.replace_substring(pc.replace_substring(bare, mark, "."), "−", "-"))
+
+
+def _holds(cells: pa.ChunkedArray, mark: str) -> bool:
+    return bool(pc.any(pc.match_substring(cells, mark)).as_py())
 
 
 def _floats(cells: pa.ChunkedArray) -> Values:
