@@ -1,4 +1,4 @@
-"""Which variables are the views, which way round they lie, and which rows lack them."""
+"""Which variables are the views, what they are called, and which way round they lie."""
 
 import re
 from collections import defaultdict
@@ -63,7 +63,7 @@ def _family_name(variable: Variable) -> str:
 def _likeliest_family(variables: list[Variable], rows: int) -> list[Variable]:
     families = defaultdict(list)
     for variable in variables:
-        if variable.is_numeric:
+        if variable.kind not in "SU" or variable.size > max(variable.shape, default=1):  # not a list of words
             families[_family_name(variable)].append(variable)
     fitting = [
         name
@@ -84,12 +84,17 @@ def _likeliest_family(variables: list[Variable], rows: int) -> list[Variable]:
         return _unstack(members[0])
     if "#" in best[0]:
         return sorted(members, key=lambda view: natural_order(view.name))
-    # Among freely named variables, small ones are extras. Nearly the right length is more likely a mistake.
-    if measured := [
-        one for one in members if one.size == rows and one.kind == "f" and (one.dense() % 1).any()
-    ]:
-        raise ambiguity(f"{describe(measured)} may or may not be a view", variables)
+    if unclear := [one for one in members if rows in one.shape and _is_unclear(one)]:
+        raise ambiguity(f"{describe(unclear)} may or may not be a view", variables)
+    # Among freely named matrices, small ones are extras. Nearly the right length is more likely a mistake.
     return [view for view in members if view.is_matrix and any(0.5 < n / rows < 2 for n in view.shape)]
+
+
+def _is_unclear(variable: Variable) -> bool:
+    """A table that is not of numbers, or a vector of fractions: a sensor, or perhaps weights or scores."""
+    if not variable.is_numeric:
+        return True
+    return variable.is_vector and variable.kind == "f" and bool((variable.dense() % 1).any())
 
 
 def _unstack(stack: Variable) -> list[Variable]:

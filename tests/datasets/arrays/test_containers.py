@@ -66,12 +66,25 @@ def test_pickled_arrays_are_refused(tmp_path, write):
         load_dataset(write(tmp_path, SMALL | {"y": np.array(["a", "b"] * 10, dtype=object)}))
 
 
-def test_matlab_objects_say_how_to_save_them(tmp_path):
-    path = write_v73(tmp_path, SMALL)
+@pytest.mark.parametrize("name", ["y", "X2"])
+def test_matlab_objects_say_how_to_save_them(tmp_path, name):
+    path = write_v73(tmp_path, SMALL | {"X2": SMALL["X1"]})
     with h5py.File(path, "a") as file:
-        file["y"].attrs["MATLAB_object_decode"] = 3
-    with pytest.raises(DatasetError, match=r"y \(a MATLAB object: save it as numbers or with cellstr\)"):
+        file[name].attrs["MATLAB_object_decode"] = 3
+    with pytest.raises(DatasetError, match=rf"{name} \(a MATLAB object: save it as numbers or with cellstr"):
         load_dataset(path)
+
+
+@pytest.mark.parametrize(
+    "view", [SMALL["X1"].astype(str), np.zeros(20, dtype="f4,f4")], ids=["text", "records"]
+)
+@pytest.mark.parametrize(
+    ("names", "message"), [("X1 X2", "must hold real numbers"), ("a b", "may or may not")]
+)
+def test_a_view_that_is_not_numbers_is_not_passed_over(tmp_path, view, names, message):
+    contents = dict(zip(names.split(), [SMALL["X1"], view], strict=True), y=SMALL["y"])
+    with pytest.raises(DatasetError, match=message):
+        load_dataset(write_npz(tmp_path, contents))
 
 
 @pytest.mark.parametrize(
