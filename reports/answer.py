@@ -73,6 +73,8 @@ def _across_datasets(comparison: Comparison) -> Iterator[str]:
     else:
         yield f"There are too few splits to tell methods apart on any of them ({MIN_SPLITS} are needed)."
     yield from _cost(comparison, best, list(accuracy))
+    if unranked := [titles[name] for name in comparison.methods if name not in comparison.ranks]:
+        yield f"Not ranked, for lack of a result on every dataset: {listing(unranked, most=5)}."
 
 
 def _unranked(comparison: Comparison) -> Iterator[str]:

@@ -57,6 +57,6 @@ def cliques(ranks: pd.Series, critical_difference: float) -> list[tuple[float, f
     first_by_last: dict[float, float] = {}
     for first in ranks.sort_values():
         last = ranks[ranks <= first + critical_difference].max()
-        if last > first:
+        if ranks.between(first, last).sum() > 1:
             first_by_last.setdefault(last, first)
     return [(first, last) for last, first in first_by_last.items()]

@@ -1,0 +1,48 @@
+import json
+from dataclasses import replace
+
+import pytest
+from report_checks import only
+from synthetic_results import RECIPE, fail, make_results, with_card
+
+from viewbench.reports.answer import answer
+from viewbench.reports.protocol import paragraph
+
+TOP, CLOSE, FAR = [0.90, 0.92, 0.91], [0.92, 0.89, 0.89], [0.50, 0.51, 0.50]
+
+
+@pytest.mark.parametrize(
+    ("rival", "datasets", "words"),
+    [
+        (FAR, 1, "A leads on 0, with 91.00 % accuracy. It is 40.67 points ahead of B, which is significant"),
+        (CLOSE, 1, "1.00 points ahead of B, which is not significant"),
+        (CLOSE, 1, "The cheapest method that cannot be told from it is B"),
+        (FAR[:2], 1, "too few splits to tell"),
+        (TOP, 1, "A and B share the lead"),
+        (TOP, 2, "A and B share the best average rank"),
+        (FAR, 5, "too few datasets to tell"),
+        (
+            FAR,
+            6,
+            "that difference is significant (p = 0.031). A is first on 6 of them, and significantly ahead of all others on 6",
+        ),
+    ],
+)
+def test_the_answer_claims_only_what_the_tests_allow(rival, datasets, words):
+    results = make_results(["a", "b"], list(map(str, range(datasets))), accuracy={"a": TOP, "b": rival})
+    assert words in " ".join(answer(only(results)))
+
+
+def test_the_answer_owns_up_to_failures_and_to_methods_left_unranked():
+    text = " ".join(answer(only(fail(make_results(), "alpha", "one", seeds=(0, 1)))))
+    assert "2 jobs failed" in text
+    assert "Not ranked, for lack of a result on every dataset: ALPHA." in text
+
+
+def test_the_protocol_paragraph_reads_the_recipe_that_was_run():
+    results = with_card(make_results(list("abcd"), trials=5), "d", own_backbone=True)
+    settings = [json.dumps(RECIPE | {"epochs": 9 if method == "c" else 7}) for method in results.jobs.method]
+    text = paragraph(only(replace(results, jobs=results.jobs.assign(settings=settings))))
+    for words in ("batch size 128 and epochs 7", "C (epochs 9)", "own backbone: D", "5 tuning trials"):
+        assert words in text
+    assert "learning rate" not in text  # tuning chose it
