@@ -26,16 +26,13 @@ def answer(comparison: Comparison) -> list[str]:
 def _on_one_dataset(comparison: Comparison, dataset: str) -> Iterator[str]:
     contest, titles = comparison.contests[dataset], comparison.titles
     (best, top), (second, next_best), *_ = contest.accuracy.items()
-    if top == next_best:
-        level = [titles[name] for name, accuracy in contest.accuracy.items() if accuracy == top]
-        yield f"{listing(level, most=4)} share the lead on {dataset}, with {ACCURACY.text(top)} % accuracy."
-    else:
-        yield f"{titles[best]} leads on {dataset}, with {ACCURACY.text(top)} % accuracy."
+    yield f"{_who_leads(comparison)} on {dataset}, with {ACCURACY.text(top)} % accuracy."
+    if top > next_best:
         lead = f"It is {ACCURACY.text(top - next_best)} points ahead of {titles[second]}"
         if gap := contest.gaps.get(second):
-            yield f"{lead}, which is {'' if gap.p < ALPHA else 'not '}significant ({p_clause(gap.p)})."
+            yield f"{lead}, which is {_verdict(gap.p)}."
         else:
-            yield f"{lead}, but there are too few splits to tell whether that is chance ({MIN_SPLITS} are needed)."
+            yield f"{lead}, but there are too few splits to tell if that is chance ({MIN_SPLITS} are needed)."
     yield from _cost(comparison, best, [dataset])
     if (cheapest := comparison.cheapest(dataset)) != best:
         yield (
@@ -49,32 +46,39 @@ def _across_datasets(comparison: Comparison) -> Iterator[str]:
     accuracy, titles = comparison.complete, comparison.titles
     methods, datasets = accuracy.shape
     (best, rank), (second, next_rank), *_ = comparison.ranks.items()
-    if rank == next_rank:
-        level = [titles[name] for name, own in comparison.ranks.items() if own == rank]
-        yield f"{listing(level, most=4)} share the best average rank, {rank:.2f}, on {datasets} datasets."
-    else:
-        yield f"{titles[best]} leads, with an average rank of {rank:.2f} on {datasets} datasets."
-    means = accuracy.mean(axis=1)
+    yield f"{_who_leads(comparison)} on {datasets} datasets, with an average rank of {rank:.2f}."
+    means = accuracy.mean(axis=1).map(ACCURACY.text)
     yield (
-        f"Mean accuracy is {ACCURACY.text(means[best])} % for {titles[best]} and {ACCURACY.text(means[second])} % "
-        f"for {titles[second]} (rank {next_rank:.2f})."
+        f"Mean accuracy is {means[best]} % for {titles[best]} and {means[second]} % for {titles[second]} "
+        f"(rank {next_rank:.2f})."
     )
     if datasets < ranks.datasets_needed(methods):
         yield "There are too few datasets to tell whether that holds in general."
     else:
-        p = ranks.wilcoxon(accuracy, best)[second]
-        yield f"Across datasets, that difference is {'' if p < ALPHA else 'not '}significant ({p_clause(p)})."
+        yield f"Across datasets, that difference is {_verdict(ranks.wilcoxon(accuracy, best)[second])}."
     contests = [comparison.contests[dataset] for dataset in accuracy]
     if any(contest.gaps for contest in contests):
-        wins = [contest for contest in contests if contest.best == best]
-        clear = sum(not contest.tied and not contest.untested for contest in wins)
         first = sum(contest.accuracy[best] == contest.accuracy[contest.best] for contest in contests)
-        yield f"{titles[best]} is first on {first} of them, and significantly ahead of all others on {clear or 'none'}."
+        clear = sum(contest.best == best and not (contest.tied or contest.untested) for contest in contests)
+        yield (
+            f"{titles[best]} is first on {first or 'none'} of them, and significantly ahead of all others "
+            f"on {clear or 'none'}."
+        )
     else:
         yield f"There are too few splits to tell methods apart on any of them ({MIN_SPLITS} are needed)."
     yield from _cost(comparison, best, list(accuracy))
     if unranked := [titles[name] for name in comparison.methods if name not in comparison.ranks]:
         yield f"Not ranked, for lack of a result on every dataset: {listing(unranked, most=5)}."
+
+
+def _who_leads(comparison: Comparison) -> str:
+    leaders = comparison.ranks.index[comparison.ranks == comparison.ranks.min()]
+    names = listing((comparison.titles[name] for name in leaders), most=4)
+    return f"{names} leads" if len(leaders) == 1 else f"{names} share the lead"
+
+
+def _verdict(p: float) -> str:
+    return f"{'significant' if p < ALPHA else 'not significant'} ({p_clause(p)})"
 
 
 def _unranked(comparison: Comparison) -> Iterator[str]:
@@ -98,8 +102,8 @@ def _cost(comparison: Comparison, method: str, datasets: list[str]) -> Iterator[
     params, latency = comparison.costs.loc[method].loc[datasets].mean()
     if not math.isnan(latency):
         yield (
-            f"{comparison.titles[method]} has {PARAMS.text(params)} parameters and takes {LATENCY.text(latency)} ms "
-            f"for one row{', on average' * (len(datasets) > 1)}."
+            f"{comparison.titles[method]} has {PARAMS.text(params)} parameters and takes "
+            f"{LATENCY.text(latency)} ms for one row{', on average' if len(datasets) > 1 else ''}."
         )
 
 
@@ -112,8 +116,8 @@ def _robustness(comparison: Comparison) -> Iterator[str]:
     means = by_job.groupby([jobs.method, jobs.dataset]).mean().unstack().mean(axis=1, skipna=False).dropna()
     if len(means) > 1:
         yield (
-            f"On corrupted rows {comparison.titles[means.idxmax()]} does best, with a mean of "
-            f"{ACCURACY.text(means.max())} % over the faults."
+            f"On corrupted rows {comparison.titles[means.idxmax()]} has the highest mean accuracy, "
+            f"{ACCURACY.text(means.max())} %."
         )
 
 

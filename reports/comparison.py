@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from viewbench.reports.exhibits import Place
 from viewbench.reports.results import SETUP, Results
 from viewbench.reports.statistics.contest import Contest, contests
 from viewbench.reports.words import slug
@@ -63,7 +64,7 @@ class Comparison:
 
     @cached_property
     def complete(self) -> pd.DataFrame:
-        """The part of `accuracy` that can be ranked: complete rows, on datasets that several methods tried."""
+        """What can be ranked: the complete rows of `accuracy`, on datasets that several methods tried."""
         tried = Counter(dataset for _, dataset in {*self.cells, *self.declined})
         rows = self.accuracy[[dataset for dataset in self.accuracy if tried[dataset] > 1]].dropna()
         return rows if len(rows) > 1 and not rows.empty else pd.DataFrame()
@@ -94,7 +95,7 @@ class Comparison:
 
     @cached_property
     def stressed(self) -> pd.DataFrame:
-        """The jobs that were stressed, and those on the same datasets that could not be because they failed."""
+        """The jobs that were stressed, and those on the same datasets that failed before they could be."""
         jobs, rows = self.jobs, self.robustness
         return jobs[jobs.key.isin(rows.key) | (jobs.dataset.isin(rows.dataset) & jobs.status.ne("ok"))]
 
@@ -110,13 +111,24 @@ class Comparison:
         """The mean `params` and `latency_ms` of each (method, dataset)."""
         return self.jobs.groupby(["method", "dataset"])[["params", "latency_ms"]].mean()
 
-    @property
-    def ablations(self) -> pd.DataFrame:
-        return self.studies[self.studies.value.isna()]
+    @cached_property
+    def ablations(self) -> dict[tuple[str, str], pd.DataFrame]:
+        """(method, study) -> jobs. A study that lacks the unchanged method borrows its main jobs."""
+        studies = dict(list(self.studies[self.studies.value.isna()].groupby(["method", "study"])))
+        for (method, study), jobs in studies.items():
+            main = self.jobs[self.jobs.method.eq(method) & self.jobs.dataset.isin(jobs.dataset)]
+            if not main.settings.isin(jobs.settings).any():
+                studies[method, study] = pd.concat([main.assign(study=study, variant="(unchanged)"), jobs])
+        return studies
 
     @property
     def sweeps(self) -> pd.DataFrame:
         return self.studies[self.studies.value.notna()]
+
+    @property
+    def details(self) -> Place:
+        """Where the tables that come once per dataset stand: in full view only while they are few."""
+        return "body" if len(self.datasets) <= 2 else "appendix"
 
     @cached_property
     def titles(self) -> dict[str, str]:

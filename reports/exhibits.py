@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+Kind = Literal["number", "label", "code"]  # only code wraps
+Emphasis = Literal["", "best", "second"]
 Place = Literal["body", "appendix", "screen"]
 """The paper prints the body, then the appendix, and leaves out the rest. The page folds all but the body."""
 
@@ -16,7 +18,7 @@ class Cell:
     value: float | None = None  # what it sorts by
     spread: str = ""  # follows a ±
     mark: str = ""  # explained in the table's notes
-    emphasis: Literal["", "best", "second"] = ""
+    emphasis: Emphasis = ""
     alias: str = ""  # a method's name on the command line, where its title does not give that away
 
     @property
@@ -28,12 +30,10 @@ class Cell:
 class Column:
     header: str
     cells: Sequence[Cell]
-    kind: Literal["number", "label", "prose", "code"] = "number"  # prose and code may wrap
+    kind: Kind = "number"
 
     @classmethod
-    def of(
-        cls, header: str, texts: Sequence[str], kind: Literal["number", "label", "prose", "code"] = "label"
-    ) -> "Column":
+    def of(cls, header: str, texts: Sequence[str], kind: Kind = "label") -> "Column":
         return cls(header, [Cell(text) for text in texts], kind)
 
 

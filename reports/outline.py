@@ -12,8 +12,8 @@ from viewbench.reports.tables.leaderboard import leaderboard, metric_table
 from viewbench.reports.tables.reproduction import reproduction
 from viewbench.reports.tables.robustness import robustness
 from viewbench.reports.tables.scores import BRIER, ECE, ERROR_AUROC, F1, NLL, PRECISION, Metric
+from viewbench.reports.tables.settings import training_recipes, tuned_settings
 from viewbench.reports.tables.studies import studies
-from viewbench.reports.tables.tuning import tuned_settings
 from viewbench.reports.tables.views import views_alone, views_removed
 
 
@@ -36,7 +36,7 @@ def chapter(comparison: Comparison, figures: Mapping[str, Sequence[Figure]]) -> 
         "Robustness": [*robustness(comparison), *views_removed(comparison)],
         "Studies": studies(comparison),
         "Views": views_alone(comparison),
-        "Training": tuned_settings(comparison),
+        "Training": [*training_recipes(comparison), *tuned_settings(comparison)],
     }
     sections = [Section(title, [*own, *figures.get(title, ())]) for title, own in tables.items()]
     headline, *findings = answer(comparison)

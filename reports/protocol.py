@@ -1,8 +1,8 @@
 """How an experiment was run, in words: for every caption, and as a paragraph for a paper."""
 
 import json
-from collections import Counter
-from typing import Any
+import statistics
+from collections.abc import Iterator
 
 import pandas as pd
 
@@ -43,26 +43,53 @@ def test_name(setup: Setup) -> str:
 
 
 def paragraph(comparison: Comparison) -> str:
-    setup, jobs = comparison.setup, comparison.jobs
-    sentences = [
-        f"We compare {count(len(comparison.methods), 'method')} on {listing(comparison.datasets, most=40)}, "
-        f"using {_splits(setup, jobs)}. Methods share their splits, and test rows influence neither scaling, "
-        "training nor the choice of any setting.",
-        _shared_recipe(comparison)
-        if setup.protocol == "fair"
-        else "Each method uses its own published network and training recipe where it has one.",
-        f"Each method with a search space gets {count(setup.trials, 'tuning trial')} on each split, scored on "
-        "validation rows cut from that split's training rows, and is then refitted on all its training rows."
-        if setup.trials
-        else "No settings are tuned.",
-        f"Training labels are corrupted ({setup.label_noise}); test labels are clean."
-        * bool(setup.label_noise),
-        f"We report the mean and the sample standard deviation. On each dataset, every method is compared with "
-        f"the best by a {test_name(setup)}, with Holm's correction at the 5 % level.",
-        "Across datasets we use Friedman's test with Nemenyi's critical difference, and Wilcoxon's signed-rank "
-        "test against one reference method." * (comparison.complete.shape[1] > 1),
-    ]
-    return " ".join(filter(None, sentences))
+    return " ".join(_sentences(comparison))
+
+
+def recipes(jobs: pd.DataFrame) -> dict[str, dict[str, list[str]]]:
+    """Setting -> method -> the values that it ran with, for the `RECIPE` settings that tuning left alone."""
+    used: dict[str, dict[str, list[str]]] = {key: {} for key in RECIPE}
+    for job in jobs[jobs.status == "ok"].drop_duplicates(["dataset", "method"]).itertuples():
+        settings, tuned = json.loads(job.settings), json.loads(job.tuned or "{}")
+        for key in (settings.keys() & RECIPE.keys()) - tuned.keys():
+            values = used[key].setdefault(job.method, [])
+            if str(settings[key]) not in values:
+                values.append(str(settings[key]))
+    return {key: methods for key, methods in used.items() if methods}
+
+
+def _sentences(comparison: Comparison) -> Iterator[str]:
+    setup = comparison.setup
+    if comparison.methods:
+        yield (
+            f"We compare {count(len(comparison.methods), 'method')} on "
+            f"{listing(comparison.datasets, most=40)}, using {_splits(setup, comparison.jobs)}."
+        )
+    yield "Methods share their splits, and test rows influence neither scaling, training nor any setting."
+    if setup.protocol == "fair":
+        yield from _shared_recipe(comparison)
+    else:
+        yield "Each method starts from its own published network and recipe, where it has one."
+        yield "The table of training recipes gives the values that were used."
+    if setup.trials:
+        yield (
+            f"Each method with a search space gets {count(setup.trials, 'tuning trial')} on each split, "
+            "scored on validation rows cut from that split's training rows, and is then refitted on them all."
+        )
+    else:
+        yield "No settings are tuned."
+    if setup.label_noise:
+        yield f"Training labels are corrupted ({setup.label_noise}); test labels are clean."
+    yield "We report the mean and the sample standard deviation."
+    if any(contest.gaps for contest in comparison.contests.values()):
+        yield (
+            f"On each dataset, every method is compared with the best by a {test_name(setup)}, with Holm's "
+            "correction at the 5 % level."
+        )
+    methods, datasets = comparison.complete.shape
+    if datasets > 1:
+        friedman = ", and Friedman's test with Nemenyi's critical difference" if methods > 2 else ""
+        yield f"Across datasets we use Wilcoxon's signed-rank test against one reference method{friedman}."
 
 
 def _splits(setup: Setup, jobs: pd.DataFrame) -> str:
@@ -86,31 +113,19 @@ def _span(values: pd.Series) -> str:
     return str(low) if low == high else f"{low} to {high}"
 
 
-def _shared_recipe(comparison: Comparison) -> str:
-    """The commonest value of each setting that tuning left alone, and who departs from it."""
-    cards, titles = comparison.results.methods, comparison.titles
-    used: dict[str, list[tuple[str, str]]] = {key: [] for key in RECIPE}
-    for job in comparison.jobs.drop_duplicates(["dataset", "method"]).itertuples():
-        if not cards[job.method].own_backbone:
-            settings, tuned = json.loads(job.settings), json.loads(job.tuned or "{}")
-            for key in (settings.keys() & RECIPE.keys()) - tuned.keys():
-                used[key].append((job.method, _setting(settings[key])))
+def _shared_recipe(comparison: Comparison) -> Iterator[str]:
+    """The commonest value of each setting, and who departs from it."""
+    jobs, titles = comparison.jobs, comparison.titles
+    own = [method for method in comparison.methods if comparison.results.methods[method].own_backbone]
     recipe, exceptions = [], []
-    for key, uses in used.items():
-        for usual, _ in Counter(value for _, value in uses).most_common(1):
-            recipe.append(f"{RECIPE[key]} {usual}")
-            exceptions += [f"{titles[m]} ({RECIPE[key]} {v})" for m, v in sorted(set(uses)) if v != usual]
-    own = [titles[method] for method in comparison.methods if cards[method].own_backbone]
-    sentences = [
-        f"Methods trained by gradient share one encoder per view and one recipe: {listing(recipe)}."
-        * bool(recipe),
-        f"The exceptions are {listing(exceptions)}." * bool(exceptions),
-        f"Methods that bring their own backbone: {listing(own, most=40)}." * bool(own),
-    ]
-    return " ".join(filter(None, sentences))
-
-
-def _setting(value: Any) -> str:
-    if isinstance(value, list):
-        return " × ".join(map(str, value)) or "none"
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    for key, methods in recipes(jobs[~jobs.method.isin(own)]).items():
+        uses = [(method, value) for method, values in methods.items() for value in values]
+        usual = statistics.mode(value for _, value in uses)
+        recipe.append(f"{RECIPE[key]} {usual}")
+        exceptions += [f"{titles[name]} ({RECIPE[key]} {value})" for name, value in uses if value != usual]
+    if recipe:
+        yield f"Methods trained by gradient share one encoder per view and one recipe: {listing(recipe)}."
+    if exceptions:
+        yield f"The exceptions are {listing(exceptions)}."
+    if own:
+        yield f"Methods that bring their own backbone: {listing((titles[name] for name in own), most=40)}."

@@ -1,7 +1,7 @@
 """Whether confidence can be trusted: reliability diagrams, and accuracy against coverage."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -46,7 +46,7 @@ def calibration_curves(comparison: Comparison, methods: list[str]) -> Iterator[D
         return {series: np.hstack(splits) for series, splits in pooled.items() if splits}
 
     def draw_reliability(ax: Axes, dataset: str) -> None:
-        ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.7)
+        ax.axline((1, 1), slope=1, color=GREY, linewidth=0.7)
         for series, (confidence, _, correct) in predictions(dataset).items():
             ax.plot(*reliability(confidence, correct), **look(series))
 
@@ -56,27 +56,17 @@ def calibration_curves(comparison: Comparison, methods: list[str]) -> Iterator[D
                 100 * COVERAGES, 100 * accuracy_at_coverage(uncertainty, correct), **look(series), markevery=3
             )
 
-    shared: dict[str, Any] = {
-        "over": list(comparison.contests),
-        "series": [comparison.titles[m] for m in methods],
-    }
+    by_dataset = partial(
+        panels, over=list(comparison.contests), series=[comparison.titles[name] for name in methods]
+    )
     pooling = f"Test rows of up to {SPLITS} runs are pooled."
-    yield from panels(
-        ["reliability"],
-        "Reliability diagrams",
-        f"Each point is a tenth of the rows. Below the diagonal, a method is overconfident. {pooling}",
-        draw=draw_reliability,
-        axis_labels=("Confidence", "Accuracy"),
-        **shared,
-    )
-    yield from panels(
-        ["coverage"],
-        "Accuracy against coverage",
-        f"Accuracy on the rows that remain when the most uncertain are refused. {pooling}",
-        draw=draw_coverage,
-        axis_labels=("Rows answered (%)", "Accuracy (%)"),
-        **shared,
-    )
+    caption = f"Each point is a tenth of the rows. Below the diagonal, a method is overconfident. {pooling}"
+    labels = "Confidence", "Accuracy"
+    yield from by_dataset(["reliability"], "Reliability", caption, draw=draw_reliability, axis_labels=labels)
+    caption = f"Accuracy on the rows that remain when the most uncertain are refused. {pooling}"
+    labels = "Rows answered (%)", "Accuracy (%)"
+    title = "Accuracy against coverage"
+    yield from by_dataset(["coverage"], title, caption, draw=draw_coverage, axis_labels=labels)
 
 
 def _outcomes(arrays: Any) -> Array:

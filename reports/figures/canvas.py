@@ -8,13 +8,17 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullLocator
 
 from viewbench.reports.exhibits import Place
 from viewbench.reports.words import shorten
 
 COLUMN_INCHES, PAGE_INCHES = 3.3, 6.9
 MOST_PANELS = 12
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#222222")  # Okabe and Ito
+COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#222222"),  # Okabe and Ito's
+    *("#999933", "#882255", "#777777", "#332288", "#DDCC77"),  # only for classes, datasets and faults
+)
 GREY = "#A8AEB5"
 MARKERS = "os^Dv<>PX*ph"
 DASHES = ("-", "--", "-.", ":")
@@ -57,6 +61,16 @@ def look(series: int) -> dict[str, Any]:
         "marker": MARKERS[series % len(MARKERS)],
         "linestyle": DASHES[series % len(DASHES)],
     }
+
+
+def log_axis(ax: Axes, formatter: Formatter | str) -> None:
+    """Plain numbers at any range. The usual labels are formulas, which this style does not parse."""
+    ax.set_xscale("log")
+    low, high = ax.get_xlim()
+    steps = (1, 3) if high < 300 * low else (1,)
+    ax.xaxis.set_major_locator(MaxNLocator(4) if high < 10 * low else LogLocator(subs=steps, numticks=5))
+    ax.xaxis.set_major_formatter(formatter)
+    ax.xaxis.set_minor_locator(NullLocator())
 
 
 def grid(panels: int, *, height: float = 1.65, most_across: int = 3) -> tuple[Figure, list[Axes]]:

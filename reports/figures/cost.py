@@ -5,10 +5,10 @@ from functools import partial
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import EngFormatter
 
 from viewbench.reports.comparison import Comparison
-from viewbench.reports.figures.canvas import GREY, Drawing, label, look, panels
+from viewbench.reports.figures.canvas import GREY, Drawing, label, log_axis, look, panels
 
 COSTS = {"latency_ms": ("latency", "Latency for one row (ms)"), "params": ("parameters", "Parameters")}
 
@@ -51,13 +51,7 @@ def _draw(comparison: Comparison, methods: list[str], column: str, ax: Axes, dat
     ax.set_xscale("log")
     ax.margins(0.1)
     _name_points(ax, front.drop(index=methods, errors="ignore").rename(index=comparison.titles))
-    low, high = ax.get_xlim()
-    if high < 10 * low:
-        ax.xaxis.set_major_locator(MaxNLocator(4))
-    else:
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if high < 300 * low else (1,), numticks=6))
-    ax.xaxis.set_major_formatter(EngFormatter(sep="") if column == "params" else "{x:g}")
-    ax.xaxis.set_minor_locator(NullLocator())
+    log_axis(ax, EngFormatter(sep="") if column == "params" else "{x:g}")
 
 
 def _name_points(ax: Axes, points: pd.DataFrame) -> None:

@@ -9,11 +9,12 @@ import matplotlib.style
 
 from viewbench.reports.comparison import Comparison
 from viewbench.reports.exhibits import Figure
-from viewbench.reports.figures import calibration, robustness, selection, studies
+from viewbench.reports.figures import calibration, selection, studies
 from viewbench.reports.figures.canvas import STYLE, Drawing
 from viewbench.reports.figures.cost import pareto_fronts
 from viewbench.reports.figures.inside import inside_model
 from viewbench.reports.figures.ranks import critical_difference
+from viewbench.reports.figures.robustness import degradation, densities
 from viewbench.reports.figures.training import training_curves
 
 MODELS, FEWEST_MODELS = 8, 4  # looked into per report, and at least per setup
@@ -40,14 +41,9 @@ def _drawings(comparison: Comparison, models: int) -> Iterator[tuple[str, Iterat
     yield "Significance", critical_difference(comparison)
     yield "Cost", pareto_fronts(comparison, methods)
     yield "Calibration", calibration.calibration_curves(comparison, methods)
-    yield (
-        "Robustness",
-        chain(robustness.degradation(comparison, methods), robustness.densities(comparison, methods)),
-    )
-    yield (
-        "Views",
-        chain(*(inside_model(comparison, *model) for model in selection.models(comparison, methods, models))),
-    )
+    yield "Robustness", chain(degradation(comparison, methods), densities(comparison, methods))
+    chosen = selection.models(comparison, methods, models)
+    yield "Views", chain.from_iterable(inside_model(comparison, *model) for model in chosen)
     yield "Training", training_curves(comparison, methods)
 
 

@@ -23,8 +23,9 @@ OTHERS = -1  # the series of the classes that get no colour
 def inside_model(comparison: Comparison, method: str, dataset: str) -> Iterator[Drawing]:
     arrays, card = next(comparison.arrays(method, dataset)), comparison.results.datasets[dataset]
     model, views = f"{comparison.titles[method]} on {dataset}", list(card.views)
-    signals = {"weight": arrays["view_weights"]} if "view_weights" in arrays else {}
-    if signals := signals | _group(arrays, "signals/"):
+    weights = {"weight": arrays["view_weights"]} if "view_weights" in arrays else {}
+    signals = weights | _group(arrays, "signals/")
+    if signals := {name: values for name, values in signals.items() if np.ptp(values) != 0}:
         caption = "Median, quartiles and 5th to 95th percentile over the test rows of the first split."
         yield Drawing(
             ["weights", method, dataset], f"Views as seen by {model}", caption, _boxes(signals, views)
@@ -97,8 +98,9 @@ def _scatter(embeddings: Array, series: Array, views: Sequence[str]) -> Figure:
         present = np.isfinite(points).all(1)
         flat = _tsne(points[present].astype(np.float32))
         for number in np.unique(series):
-            style = {"color": GREY, "marker": "."} if number == OTHERS else look(number)
-            ax.plot(*flat[series[present] == number].T, **style | {"linestyle": "", "markersize": 2.4})
+            style = look(number) | ({"color": GREY, "marker": "."} if number == OTHERS else {})
+            x, y = flat[series[present] == number].T
+            ax.plot(x, y, style["marker"], color=style["color"], markersize=2.4)
     return canvas
 
 

@@ -41,7 +41,7 @@ def critical_difference(comparison: Comparison) -> Iterator[Drawing]:
     ax.xaxis.set(ticks_position="top", label_position="top", major_locator=MaxNLocator(integer=True))
     caption = (
         f"A bar joins methods that cannot be told apart on {comparison.complete.shape[1]} datasets (Friedman "
-        f"{p_clause(test.p)}; Nemenyi's critical difference is {test.critical_difference:.2f} at the 5 % level). "
-        f"{protocol.conditions(comparison.setup, comparison.jobs)}"
+        f"{p_clause(test.p)}; Nemenyi's critical difference is {test.critical_difference:.2f} at the 5 % "
+        f"level). {protocol.conditions(comparison.setup, comparison.jobs)}"
     )
     yield Drawing(["critical_difference"], "Critical-difference diagram", caption, canvas)

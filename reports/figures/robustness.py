@@ -6,12 +6,13 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from viewbench.reports.comparison import Comparison
-from viewbench.reports.figures.canvas import GREY, Drawing, look, panels
+from viewbench.reports.figures.canvas import GREY, Drawing, log_axis, look, panels
 from viewbench.reports.figures.selection import showcases
 from viewbench.reports.tables.methods import on_common_datasets
 from viewbench.reports.words import listing
 
-BINS = 20
+BINS = 14
+LEAST_UNCERTAINTY = 1e-6  # the axis is logarithmic, since confident methods crowd near zero
 
 
 def degradation(comparison: Comparison, methods: list[str]) -> Iterator[Drawing]:
@@ -51,26 +52,24 @@ def densities(comparison: Comparison, methods: list[str]) -> Iterator[Drawing]:
     def draw(ax: Axes, title: str) -> None:
         arrays = first[title]
         hit = {series: arrays[key] for series, key in enumerate(keys) if len(arrays.get(key, ()))}
-        edges = np.histogram_bin_edges(
-            np.concatenate([arrays["uncertainty"], *hit.values()]).astype(float), BINS
+        clean, *corrupted = (
+            np.maximum(each, LEAST_UNCERTAINTY) for each in (arrays["uncertainty"], *hit.values())
         )
-        ax.stairs(
-            np.histogram(arrays["uncertainty"], edges, density=True)[0],
-            edges,
-            fill=True,
-            color=GREY,
-            alpha=0.6,
-        )
-        for series, values in hit.items():
-            density = np.histogram(values, edges, density=True)[0]
-            ax.plot((edges[1:] + edges[:-1]) / 2, density, **look(series), markevery=(series % 4, 4))
+        pooled = np.concatenate([clean, *corrupted])
+        edges = np.geomspace(0.99 * pooled.min(), 1.01 * pooled.max(), BINS + 1)
+        ax.stairs(100 * np.histogram(clean, edges)[0] / len(clean), edges, fill=True, color=GREY, alpha=0.6)
+        for series, values in zip(hit, corrupted, strict=True):
+            shares = 100 * np.histogram(values, edges)[0] / len(values)
+            ax.plot(np.sqrt(edges[1:] * edges[:-1]), shares, **look(series), markevery=(series % 4, 4))
+        log_axis(ax, "{x:g}")
 
     yield from panels(
         ["densities", dataset],
         f"Uncertainty of clean and corrupted rows on {dataset}",
-        "Grey is the clean test rows of the first split; a line is the rows that a fault hit, at its highest severity.",
+        "Grey is the clean test rows of the first split. A line is the rows that a fault hit, at its "
+        "highest severity.",
         over=[title for title, arrays in first.items() if any(key in arrays for key in keys)],
         draw=draw,
-        axis_labels=("Uncertainty", "Density"),
+        axis_labels=("Uncertainty", "Rows (%)"),
         series=[key.removeprefix("stress/") for key in keys],
     )

@@ -3,12 +3,12 @@
 from viewbench.reports.comparison import Comparison
 from viewbench.reports.figures.canvas import COLOURS
 
-LEADERS = 2
-FEW_CLASSES = 12  # as many as one legend can tell apart
+FEATURED, LEADERS = 7, 2
+FEW_CLASSES = len(COLOURS)
 
 
 def featured(comparison: Comparison) -> list[str]:
-    """One method per colour: plugins, the leaders, then those with studies, with most to show, or of our own."""
+    """Plugins, the leaders, then those with studies, with most to show, or of our own."""
     finished = [name for name in comparison.methods if name in comparison.accuracy.index]
     studied = set(comparison.studies.method)
 
@@ -18,7 +18,7 @@ def featured(comparison: Comparison) -> list[str]:
         insights = sum(key.startswith(("signals/", "matrices/")) for key in arrays)
         return card.plugin, name in finished[:LEADERS], name in studied, insights > 1, card.fidelity == "ours"
 
-    return sorted(finished, key=claims, reverse=True)[: len(COLOURS)]
+    return sorted(finished, key=claims, reverse=True)[:FEATURED]
 
 
 def showcases(comparison: Comparison, method: str) -> list[str]:

@@ -14,7 +14,7 @@ MOST_WITH_ERROR_BARS = 3
 
 
 def ablation_points(comparison: Comparison) -> Iterator[Drawing]:
-    for (method, study), jobs in comparison.ablations.groupby(["method", "study"]):
+    for (method, study), jobs in comparison.ablations.items():
         yield from panels(
             ["ablation", method, study],
             f"{comparison.titles[method]}, {study}",
@@ -36,7 +36,8 @@ def sensitivity_curves(comparison: Comparison) -> Iterator[Drawing]:
         yield from panels(
             ["sensitivity", method],
             f"Sensitivity of {comparison.titles[method]}",
-            f"One setting varies at a time; a value with a failed job has no point. {describe(comparison.setup, jobs)}",
+            f"One setting varies at a time; a value with a failed job has no point. "
+            f"{describe(comparison.setup, jobs)}",
             over=list(jobs.study.unique()),
             draw=partial(_draw_sweep, jobs, datasets, centred),
             axis_labels=("Value", "Accuracy − curve's mean (points)" if centred else "Accuracy (%)"),

@@ -11,7 +11,22 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from viewbench.reports.exhibits import Table
 from viewbench.reports.formats import latex, markdown
 
+
+def _unless_safe(escape: Callable[[str], str]) -> Callable[[Any], str]:
+    return lambda value: value if hasattr(value, "__html__") else escape(str(value))
+
+
 TEMPLATES = Path(__file__).with_name("templates")
+FORMATS: dict[str, dict[str, Any]] = {
+    ".html": {"autoescape": True},
+    ".md": {"finalize": _unless_safe(markdown.escape)},
+    ".tex": {  # Jinja's own delimiters are all common in LaTeX
+        "finalize": _unless_safe(latex.escape),
+        **{"variable_start_string": "<<", "variable_end_string": ">>"},
+        **{"block_start_string": "<%", "block_end_string": "%>"},
+        **{"comment_start_string": "<#", "comment_end_string": "#>"},
+    },
+}
 
 
 def fill(template: str, **values: Any) -> str:
@@ -25,28 +40,14 @@ def embedded_png(folder: Path, name: str) -> str:
 @cache
 def _environment(suffix: str) -> Environment:
     """Whatever a template prints is escaped, unless the template marks it `safe`."""
-    options: dict[str, Any] = {
-        ".html": {"autoescape": True},
-        ".md": {"finalize": _unless_safe(markdown.escape)},
-        ".tex": {
-            "finalize": _unless_safe(latex.escape),
-            **{"variable_start_string": "<<", "variable_end_string": ">>"},
-            **{"block_start_string": "<%", "block_end_string": "%>"},
-            **{"comment_start_string": "<#", "comment_end_string": "#>"},
-        },
-    }[suffix]
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        **options,
+        **FORMATS[suffix],
     )
     environment.filters |= {"grid": markdown.grid, "pages": latex.pages, "height": latex.height}
     environment.tests["table"] = lambda exhibit: isinstance(exhibit, Table)
     return environment
-
-
-def _unless_safe(escape: Callable[[str], str]) -> Callable[[Any], str]:
-    return lambda value: value if hasattr(value, "__html__") else escape(str(value))

@@ -48,7 +48,7 @@ def escape_letters(source: str) -> str:
 
 
 def pages(table: Table) -> Iterator[str]:
-    """The table's body, page by page. One that is too wide is cut into blocks, which stand above each other."""
+    """The table's body, page by page. One that is too wide is cut into blocks, and these are stacked."""
     labels, *columns = table.columns
     room = PAGE_WIDTH - _width(labels)
     groups = _divide(columns, sum(map(_width, columns)) / room)
@@ -70,14 +70,13 @@ def height(table: Table) -> str:
 
 
 def _width(column: Column) -> int:
-    if column.kind in ("prose", "code"):
+    if column.kind == "code":
         return LINE_LENGTH
     return 2 + min(LONGEST_NAME, max(map(len, [column.header, *(cell.full_text for cell in column.cells)])))
 
 
 def _tabular(columns: Sequence[Column]) -> str:
-    wrapping = r"p{0.68\linewidth}"
-    kinds = {"number": "r", "label": "l", "prose": wrapping, "code": wrapping}
+    kinds = {"number": "r", "label": "l", "code": r"p{0.68\linewidth}"}
     header, *body = (" & ".join(row) + r" \\" for row in zip(*map(_lines, columns), strict=True))
     layout = "".join(kinds[column.kind] for column in columns)
     begin, end = rf"\begin{{tabular}}{{@{{}}{layout}@{{}}}}", r"\end{tabular}"
@@ -91,11 +90,8 @@ def _lines(column: Column) -> list[str]:
         return [header + room, *(_number(cell) + (_mark(cell) or room) for cell in column.cells)]
     if column.kind == "label":
         return [header, *(escape(shorten(cell.text, LONGEST_NAME)) + _mark(cell) for cell in column.cells)]
-    font = r"\ttfamily\footnotesize " * (column.kind == "code")
-    return [
-        header,
-        *(rf"\parbox[t]{{\hsize}}{{\raggedright {font}{escape(c.text)}\strut}}" for c in column.cells),
-    ]
+    wrapped = r"\parbox[t]{\hsize}{\raggedright\ttfamily\footnotesize %s\strut}"
+    return [header, *(wrapped % escape(cell.text) for cell in column.cells)]
 
 
 def _number(cell: Cell) -> str:

@@ -1,4 +1,7 @@
-"""Whether methods differ across datasets, after Demšar (2006). `accuracy` is methods × datasets, with no gap."""
+"""Whether methods differ across datasets, after Demšar (2006).
+
+`accuracy` is always methods × datasets, with no gap.
+"""
 
 import math
 from dataclasses import dataclass
@@ -37,7 +40,7 @@ def wilcoxon(accuracy: pd.DataFrame, reference: str) -> dict[str, float]:
 
 
 def signed_rank_test(differences: NDArray[np.float64]) -> float:
-    """The exact two-sided p, without zeros. `stats.wilcoxon` gives the same, but takes a second if ranks tie."""
+    """The exact two-sided p, without zeros. `stats.wilcoxon` agrees, but is very slow where ranks tie."""
     differences = differences[differences != 0]
     ranks = (2 * stats.rankdata(np.abs(differences))).astype(int)  # doubled, so that shared ranks are whole
     chances = np.ones(1)  # of each sum of the positive ranks, when signs fall at random

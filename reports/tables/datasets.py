@@ -19,6 +19,8 @@ def datasets(results: Results) -> Table:
         Column.of("View widths", [listing(map(str, card.views.values()), most=9) for card in cards]),
         Column.of("Fingerprint", [card.fingerprint[:12] for card in cards]),
     ]
-    notes = [f"{name}: {card.credit}" for name, card in zip(names, cards, strict=True) if card.credit]
+    notes = [
+        f"{name}: {card.credit.rstrip('.')}." for name, card in zip(names, cards, strict=True) if card.credit
+    ]
     caption = "The fingerprint identifies the exact data, since several versions circulate under one name."
     return Table("datasets", "Datasets", caption, columns, notes)

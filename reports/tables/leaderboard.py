@@ -68,7 +68,7 @@ def contest_notes(
         if contest.untested
     ]
     if untested:
-        yield f"Too few splits to tell methods apart ({MIN_SPLITS} in common are needed): {listing(untested)}."
+        yield f"Too few splits to tell methods apart (it takes {MIN_SPLITS} in common): {listing(untested)}."
 
 
 def _rank_notes(comparison: Comparison) -> Iterator[str]:

@@ -28,9 +28,9 @@ def measures_table(
     title: str,
     caption: str,
     averaged: bool = False,
-    place: Place = "appendix",
+    place: Place,
 ) -> Table:
-    """Methods against measures: mean ± spread on the one dataset in `jobs`, or `averaged` over its datasets."""
+    """Methods against measures: mean ± spread on the one dataset in `jobs`, or `averaged` over several."""
     datasets = sorted(set(jobs.dataset))
     shown = {*jobs.method, *(method for method, dataset in comparison.declined if dataset in datasets)}
     methods = [method for method in comparison.methods if method in shown]

@@ -13,8 +13,8 @@ from viewbench.reports.words import listing
 
 LOSS = Metric("loss", "Loss", scale=100, better=-1)
 ACCURACY_CAPTION = (
-    "Accuracy (%) with no retraining, averaged over each fault's severities. Mean is over the faults, and loss "
-    "is clean minus mean."
+    "Accuracy (%) with no retraining, averaged over each fault's severities. Mean is over the faults, and "
+    "loss is clean minus mean."
 )
 AUROCS = {
     ERROR_AUROC: "How well uncertainty picks out the errors under each fault",
@@ -50,6 +50,7 @@ def robustness(comparison: Comparison) -> Iterator[Table]:
             name=("faults", dataset),
             title=f"Robustness on {dataset}",
             caption=f"{ACCURACY_CAPTION} {protocol.caption(setup, jobs)}",
+            place="appendix",
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from viewbench.reports.exhibits import TIED, Cell, Column
+from viewbench.reports.exhibits import TIED, Cell, Column, Emphasis
 
 DECLINED, NOT_RUN, UNDEFINED = Cell("–"), Cell("not run"), Cell("n/a")
 
@@ -45,7 +45,7 @@ class Score(NamedTuple):
     jobs: int = 1
     failed: int = 0
 
-    def cell(self, metric: Metric, mark: str = "", emphasis: Any = "") -> Cell:
+    def cell(self, metric: Metric, mark: str = "", emphasis: Emphasis = "") -> Cell:
         """A mean without the jobs that failed would flatter the method, so there is none."""
         if self.failed:
             return Cell("failed" if self.failed == self.jobs else f"failed {self.failed}/{self.jobs}")
@@ -74,7 +74,7 @@ def score_column(
         if isinstance(score, Score) and not score.failed and not math.isnan(score.mean)
     }
     places = sorted(set(printed.values()), reverse=True) if metric.better and len(printed) > 1 else []
-    emphases = dict(zip(places, ("best", "second"), strict=False))
+    emphases: dict[float, Emphasis] = dict(zip(places, ("best", "second"), strict=False))
     cells = [
         score.cell(metric, TIED * (row in tied), emphases.get(printed.get(row, math.nan), ""))
         if isinstance(score, Score)

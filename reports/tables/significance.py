@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from viewbench.reports import protocol
 from viewbench.reports.comparison import Comparison
-from viewbench.reports.exhibits import Cell, Column, Table
+from viewbench.reports.exhibits import TIED, Cell, Column, Table
 from viewbench.reports.statistics import ranks
 from viewbench.reports.statistics.paired import Difference
 from viewbench.reports.tables.leaderboard import RANK, contest_notes
 from viewbench.reports.tables.methods import method_column, method_notes
 from viewbench.reports.tables.scores import ACCURACY, LATENCY, Metric, Score
-from viewbench.reports.words import count, listing, p_clause, p_value, signed
+from viewbench.reports.words import listing, p_clause, p_value, signed
 
 
 def choices(comparison: Comparison) -> Iterator[Table]:
@@ -51,12 +51,13 @@ def within_datasets(comparison: Comparison) -> Iterator[Table]:
             Column("95 % interval", [_interval(gap) for gap in gaps]),
             Column(
                 "Holm p",
-                [Cell(p_value(g.p), g.p, mark="≈" * (m in contest.tied)) for m, g in contest.gaps.items()],
+                [Cell(p_value(g.p), g.p, mark=TIED * (m in contest.tied)) for m, g in contest.gaps.items()],
             ),
         ]
+        jobs = comparison.jobs[comparison.jobs.dataset == dataset]
         caption = (
-            f"Each method's accuracy minus that of {best}, in points, on the splits that both ran. Intervals are "
-            f"not corrected. {protocol.conditions(setup, comparison.jobs[comparison.jobs.dataset == dataset])}"
+            f"Each method's accuracy minus that of {best}, in points, on the splits that both ran. "
+            f"Intervals are not corrected. {protocol.conditions(setup, jobs)}"
         )
         notes = [
             *contest_notes(setup, {dataset: contest}, comparison.titles.__getitem__),
@@ -68,7 +69,7 @@ def within_datasets(comparison: Comparison) -> Iterator[Table]:
             caption,
             columns,
             notes,
-            "appendix",
+            comparison.details,
         )
 
 
@@ -104,14 +105,12 @@ def _verdicts(comparison: Comparison) -> Iterator[str]:
     methods, datasets = comparison.complete.shape
     if datasets < (needed := ranks.datasets_needed(methods)):
         yield (
-            f"Too few datasets to tell: with {count(methods, 'method')}, this test cannot reach the 5 % level on "
+            f"Too few datasets to tell: with {methods} methods, this test cannot reach the 5 % level on "
             f"fewer than {needed}."
         )
     if test := ranks.friedman(comparison.complete):
-        yield (
-            f"Friedman's test of equal ranks: χ² = {test.statistic:.2f}, {p_clause(test.p)}. Nemenyi's critical "
-            f"difference is {test.critical_difference:.2f} ranks."
-        )
+        yield f"Friedman's test of equal ranks: χ² = {test.statistic:.2f}, {p_clause(test.p)}."
+        yield f"Nemenyi's critical difference is {test.critical_difference:.2f} ranks."
     if unranked := [comparison.titles[name] for name in comparison.methods if name not in comparison.ranks]:
         yield f"Left out, for an incomplete row: {listing(unranked)}."
 

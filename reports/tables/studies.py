@@ -14,7 +14,7 @@ from viewbench.reports.tables.scores import ACCURACY, F1, NOT_RUN, Metric, score
 
 
 def studies(comparison: Comparison) -> Iterator[Table]:
-    for (method, study), jobs in comparison.ablations.groupby(["method", "study"]):
+    for (method, study), jobs in comparison.ablations.items():
         tests = contests(jobs, "variant", comparison.results.arrays)
         title = f"{comparison.titles[method]}, {study}"
         yield _table(comparison, jobs, "ablation", title, ACCURACY, tests, "body")

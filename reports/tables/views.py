@@ -46,8 +46,10 @@ def views_alone(comparison: Comparison) -> Iterator[Table]:
             ],
             name=("views", dataset),
             title=f"Each view alone on {dataset}",
-            caption="Accuracy (%) of each view's own prediction inside the trained model, on the test rows that "
-            f"have the view, against the fused prediction. {protocol.caption(comparison.setup, jobs)}",
+            caption="Accuracy (%) of each view's own prediction inside the trained model, on the test "
+            "rows that have the view, against the fused prediction. "
+            f"{protocol.caption(comparison.setup, jobs)}",
+            place=comparison.details,
         )
 
 
@@ -70,4 +72,5 @@ def views_removed(comparison: Comparison) -> Iterator[Table]:
             title=f"Each view removed on {dataset}",
             caption="Accuracy (%) when one view is missing from every test row, with no retraining. "
             f"{protocol.caption(comparison.setup, jobs)}",
+            place=comparison.details,
         )

@@ -19,13 +19,10 @@ TOP, CLOSE, FAR = [0.90, 0.92, 0.91], [0.92, 0.89, 0.89], [0.50, 0.51, 0.50]
         (CLOSE, 1, "The cheapest method that cannot be told from it is B"),
         (FAR[:2], 1, "too few splits to tell"),
         (TOP, 1, "A and B share the lead"),
-        (TOP, 2, "A and B share the best average rank"),
+        (TOP, 2, "A and B share the lead on 2 datasets"),
         (FAR, 5, "too few datasets to tell"),
-        (
-            FAR,
-            6,
-            "that difference is significant (p = 0.031). A is first on 6 of them, and significantly ahead of all others on 6",
-        ),
+        (FAR, 6, "that difference is significant (p = 0.031)."),
+        (FAR, 6, "A is first on 6 of them, and significantly ahead of all others on 6"),
     ],
 )
 def test_the_answer_claims_only_what_the_tests_allow(rival, datasets, words):

@@ -32,7 +32,8 @@ def awkward(tmp_path_factory):
     root = tmp_path_factory.mktemp("awkward")
     (root / "report").mkdir()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("viewbench.reports.figures.gallery.MODELS", 1)
+        patch.setattr("viewbench.reports.figures.gallery.MODELS", 0)
+        patch.setattr("viewbench.reports.figures.gallery.FEWEST_MODELS", 1)
         write_report(results, root / "report", figures=True)
     return root / "report"
 

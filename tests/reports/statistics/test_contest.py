@@ -13,7 +13,7 @@ def contest(accuracy, **options):
 
 def test_pairing_sees_a_steady_gap_beneath_a_large_spread():
     result = contest(
-        {"top": TOP, "steady": [0.87, 0.775, 0.92, 0.815, 0.88], "erratic": TOP[::-1][:4] + [0.85]}
+        {"top": TOP, "steady": [0.87, 0.775, 0.92, 0.815, 0.88], "erratic": [0.91, 0.85, 0.95, 0.80, 0.85]}
     )
     assert (result.best, result.tied) == ("top", ["erratic"])
 

@@ -8,7 +8,8 @@ from viewbench.reports.statistics.paired import bootstrap_test, corrected_t_test
 
 
 def test_corrected_t_test_matches_a_case_worked_on_paper():
-    # Mean 0.02 and variance 1e-4. With two degrees of freedom, p = 1 - t / √(t² + 2), and t(0.975) = 4.302653.
+    # Mean 0.02 and variance 1e-4. With two degrees of freedom,
+    # p = 1 - t / √(t² + 2), and t(0.975) = 4.302653.
     error = math.sqrt(1e-4 * (1 / 3 + 20 / 80))
     t = 0.02 / error
     result = corrected_t_test([0.01, 0.02, 0.03], train_rows=80, test_rows=20)

@@ -9,7 +9,8 @@ from viewbench.reports.statistics.ranks import cliques, datasets_needed, friedma
 
 
 def test_friedman_and_nemenyi_match_a_case_worked_on_paper():
-    # Rank sums 5, 8 and 11 give χ² = 12 / (4·3·4) · 210 − 48 = 4.5, and with two degrees of freedom p = exp(−χ²/2).
+    # Rank sums 5, 8 and 11 give χ² = 12 / (4·3·4) · 210 − 48 = 4.5,
+    # and with two degrees of freedom p = exp(−χ²/2).
     result = friedman(pd.DataFrame([[9, 9, 9, 8], [8, 8, 7, 9], [7, 7, 8, 7]]))
     assert (result.statistic, result.p) == pytest.approx((4.5, math.exp(-2.25)))
     assert result.critical_difference == pytest.approx(2.343 * math.sqrt(12 / 24), abs=1e-3)

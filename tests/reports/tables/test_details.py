@@ -8,8 +8,8 @@ from report_checks import only, texts
 from synthetic_results import FAULTS, fail, make_results
 
 from viewbench.reports.tables.robustness import robustness
+from viewbench.reports.tables.settings import flags, training_recipes, tuned_settings
 from viewbench.reports.tables.studies import studies
-from viewbench.reports.tables.tuning import flags, tuned_settings
 from viewbench.reports.tables.views import view_accuracies, views_alone, views_removed
 
 ACCURACY = {"a": [0.9] * 3, "b": [0.8] * 3}
@@ -63,3 +63,15 @@ def test_tuned_settings_are_listed_for_every_split():
     first, every = tuned_settings(only(make_results(["a", "b"], ["d"], trials=5)))
     assert (len(first.rows), len(every.rows)) == (2, 10)
     assert every.rows[1][-1].text == "--set a.lr=0.002 --set a.detach=True"
+
+
+def test_an_ablation_always_has_the_unchanged_method_to_compare_with():
+    results = make_results(["a"], ["d"], variants=["less"])
+    jobs = results.jobs.assign(settings=results.jobs.variant.map({"": '{"k": 1}', "less": '{"k": 0}'}))
+    assert list(texts(next(studies(only(replace(results, jobs=jobs)))), "d")) == ["(unchanged)", "less"]
+
+
+def test_the_recipe_table_shows_what_ran_and_leaves_out_what_tuning_chose():
+    [table] = training_recipes(only(make_results(protocol="paper", trials=5)))
+    assert texts(table, "Epochs")["ALPHA"] == "100"
+    assert "Learning rate" not in [column.header for column in table.columns]

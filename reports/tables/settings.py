@@ -1,4 +1,4 @@
-"""The settings that tuning chose, as the flags that replay them."""
+"""The settings that methods ran with: their recipes, and what tuning chose, as flags that replay it."""
 
 import json
 import shlex
@@ -16,6 +16,25 @@ def flags(method: str, tuned: str) -> str:
     """Values keep every digit, so that a replay trains the same model."""
     settings = json.loads(tuned or "{}").items()
     return " ".join(f"--set {shlex.quote(f'{method}.{key}={value}')}" for key, value in settings)
+
+
+def training_recipes(comparison: Comparison) -> Iterator[Table]:
+    if not (used := protocol.recipes(comparison.jobs)):
+        return
+    methods = [name for name in comparison.methods if any(name in each for each in used.values())]
+    columns = [
+        Column.of(protocol.RECIPE[key].capitalize(), [", ".join(each.get(name, [])) for name in methods])
+        for key, each in used.items()
+    ]
+    yield Table(
+        comparison.setup.name("recipes"),
+        "Training recipes",
+        "A blank is a setting that the method lacks or that tuning chose. "
+        + protocol.conditions(comparison.setup, comparison.jobs),
+        [method_column(comparison, methods), *columns],
+        method_notes(comparison, methods),
+        "appendix",
+    )
 
 
 def tuned_settings(comparison: Comparison) -> Iterator[Table]:
