@@ -7,11 +7,17 @@ if TYPE_CHECKING:
     from viewbench.api import run
     from viewbench.datasets.dataset import Dataset
     from viewbench.datasets.loading import load_dataset
+    from viewbench.shipping.estimator import FusionClassifier
 
-__all__ = ["Dataset", "load_dataset", "run"]
+__all__ = ["Dataset", "FusionClassifier", "load_dataset", "run"]
 
 # Loaded on first use, so that importing the package, and `--help`, cost nothing.
-_HOMES = {"Dataset": "datasets.dataset", "load_dataset": "datasets.loading", "run": "api"}
+_HOMES = {
+    "Dataset": "datasets.dataset",
+    "FusionClassifier": "shipping.estimator",
+    "load_dataset": "datasets.loading",
+    "run": "api",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from viewbench.cli import catalogues, results, running
+from viewbench.cli import catalogues, models, results, running
 from viewbench.cli.console import complain
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (running, results, catalogues):
+for commands in (running, results, models, catalogues):
     app.add_typer(commands.app)
 
 
