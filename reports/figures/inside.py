@@ -72,6 +72,7 @@ def _panels(arrays: Mapping[str, Array], views: Sequence[str]) -> tuple[Figure, 
 def _boxes(signals: Mapping[str, Array], views: Sequence[str]) -> Figure:
     canvas, panels = _panels(signals, views)
     for ax, values in panels:
+        ax.locator_params(axis="x", nbins=3)
         for view, row in enumerate(values):
             if len(finite := row[np.isfinite(row)]):
                 low, first, median, third, high = np.percentile(finite, [5, 25, 50, 75, 95])
@@ -86,7 +87,8 @@ def _heatmaps(matrices: Mapping[str, Array], views: Sequence[str]) -> Figure:
     for ax, values in panels:
         canvas.colorbar(ax.imshow(values, aspect="auto", cmap="cividis", interpolation="nearest"), ax=ax)
         if values.shape[0] == values.shape[1]:
-            ax.set_xticks(range(len(values)), _names(views, len(values)), rotation=30, ha="right")
+            ax.set_xticks(range(len(values)), _names(views, len(values)))
+            ax.tick_params(axis="x", rotation=90, labelsize=min(7, 130 / len(values)))
     return canvas
 
 

@@ -1,9 +1,11 @@
 """Accuracy as a fault grows, and the uncertainty of clean against corrupted rows."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
 from viewbench.reports.comparison import Comparison
 from viewbench.reports.figures.canvas import GREY, Drawing, log_axis, look, panels
@@ -12,7 +14,7 @@ from viewbench.reports.tables.methods import on_common_datasets
 from viewbench.reports.words import listing
 
 BINS = 14
-LEAST_UNCERTAINTY = 1e-6  # the axis is logarithmic, since confident methods crowd near zero
+CROWDED = 0.1  # a median uncertainty this near zero calls for a logarithmic axis
 
 
 def degradation(comparison: Comparison, methods: list[str]) -> Iterator[Drawing]:
@@ -52,16 +54,7 @@ def densities(comparison: Comparison, methods: list[str]) -> Iterator[Drawing]:
     def draw(ax: Axes, title: str) -> None:
         arrays = first[title]
         hit = {series: arrays[key] for series, key in enumerate(keys) if len(arrays.get(key, ()))}
-        clean, *corrupted = (
-            np.maximum(each, LEAST_UNCERTAINTY) for each in (arrays["uncertainty"], *hit.values())
-        )
-        pooled = np.concatenate([clean, *corrupted])
-        edges = np.geomspace(0.99 * pooled.min(), 1.01 * pooled.max(), BINS + 1)
-        ax.stairs(100 * np.histogram(clean, edges)[0] / len(clean), edges, fill=True, color=GREY, alpha=0.6)
-        for series, values in zip(hit, corrupted, strict=True):
-            shares = 100 * np.histogram(values, edges)[0] / len(values)
-            ax.plot(np.sqrt(edges[1:] * edges[:-1]), shares, **look(series), markevery=(series % 4, 4))
-        log_axis(ax, "{x:g}")
+        _draw_densities(ax, arrays["uncertainty"], hit)
 
     yield from panels(
         ["densities", dataset],
@@ -73,3 +66,17 @@ def densities(comparison: Comparison, methods: list[str]) -> Iterator[Drawing]:
         axis_labels=("Uncertainty", "Rows (%)"),
         series=[key.removeprefix("stress/") for key in keys],
     )
+
+
+def _draw_densities(ax: Axes, clean: NDArray[Any], hit: dict[int, NDArray[Any]]) -> None:
+    crowded = np.median(clean) < CROWDED
+    clean, *corrupted = (each.clip(min=1e-6) if crowded else each for each in (clean, *hit.values()))
+    pooled = np.concatenate([clean, *corrupted]).astype(float)
+    points = (np.geomspace if crowded else np.linspace)(pooled.min(), pooled.max() + 1e-6, 2 * BINS + 1)
+    edges, centres = points[::2], points[1::2]
+    ax.stairs(100 * np.histogram(clean, edges)[0] / len(clean), edges, fill=True, color=GREY, alpha=0.6)
+    for series, values in zip(hit, corrupted, strict=True):
+        shares = 100 * np.histogram(values, edges)[0] / len(values)
+        ax.plot(centres, shares, **look(series), markevery=(series % 4, 4))
+    if crowded:
+        log_axis(ax, "{x:g}")

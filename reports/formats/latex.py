@@ -25,7 +25,9 @@ MATHS = {chr(ord("α") + i): name for i, name in enumerate(GREEK.split()) if nam
     **{"Ψ": "Psi", "Ω": "Omega", "±": "pm", "×": "times", "≈": "approx", "†": "dagger", "‡": "ddagger"},
     **{"≤": "leq", "≥": "geq", "→": "to", "·": "cdot"},
 }
+BREAK = "\N{ZERO WIDTH SPACE}"
 SYMBOLS = {
+    BREAK: r"\allowbreak{}",
     **{symbol: rf"\ensuremath{{\{name}}}" for symbol, name in MATHS.items()},
     **{symbol: rf"\{symbol}" for symbol in "_%&#${}"},
     **{symbol: f"{{{symbol}}}" for symbol in "[]*"},  # or the \\ before them would take them as options
@@ -37,7 +39,9 @@ EMPHASES = {"best": r"\textbf{%s}", "second": r"\underline{%s}", "": "%s"}
 
 
 def escape(text: str) -> str:
-    escaped = "".join(SYMBOLS.get(c) or _letter(c) for c in unicodedata.normalize("NFC", one_line(text)))
+    # Long words, such as paths in an error, may break rather than run off the page.
+    text = re.sub(r"\S{40,}", lambda word: BREAK.join(word[0]), unicodedata.normalize("NFC", one_line(text)))
+    escaped = "".join(SYMBOLS.get(c) or _letter(c) for c in text)
     escaped = escaped.replace(r" \%", r"\,\%")
     return re.sub(r"([-,'])(?=\1)", r"\1{}", escaped)  # no ligatures, so that --set keeps both hyphens
 

@@ -14,6 +14,8 @@ from viewbench.reports.tables.scores import ACCURACY, F1, INFERENCE, PRECISION, 
 from viewbench.reports.tables.views import view_accuracies
 from viewbench.reports.words import signed
 
+Pairs = list[tuple[Any, Score]]  # a published row, and what was measured
+
 ALL_PARAMS = Metric("all_params", "Parameters", digits=0)
 METRICS = {metric.column: metric for metric in (ACCURACY, PRECISION, F1, ALL_PARAMS, INFERENCE)}
 
@@ -26,6 +28,7 @@ def reproduction(comparison: Comparison) -> Iterator[Table]:
     numbers = numbers[
         [cell in comparison.cells for cell in zip(numbers.method, numbers.dataset, strict=True)]
     ]
+    said: set[str] = set()
     for (paper, number), rows in numbers.groupby(["paper", "table"], sort=False):
         measured = _measure(comparison, rows)
         rows = rows.sort_values(["metric", "dataset"], kind="stable")
@@ -35,7 +38,9 @@ def reproduction(comparison: Comparison) -> Iterator[Table]:
             if (key := (row.metric, row.method, row.dataset, row.variant)) in measured
         ]
         if pairs:
-            yield _table(comparison, paper, number, pairs)
+            notes = [note for note in _notes(comparison, paper, number, pairs) if note not in said]
+            said.update(notes)
+            yield _table(comparison, paper, number, pairs, notes)
 
 
 def _measure(comparison: Comparison, rows: pd.DataFrame) -> dict[tuple[str, ...], Score]:
@@ -60,7 +65,16 @@ def _measure(comparison: Comparison, rows: pd.DataFrame) -> dict[tuple[str, ...]
     }
 
 
-def _table(comparison: Comparison, paper: str, number: int, pairs: list[tuple[Any, Score]]) -> Table:
+def _notes(comparison: Comparison, paper: str, number: int, pairs: Pairs) -> Iterator[str]:
+    known = published.notes()
+    methods, datasets = {row.method for row, _ in pairs}, {row.dataset for row, _ in pairs}
+    yield known["papers"][paper]
+    yield from (note for name, note in known["tables"].items() if name == f"{paper} {number}")
+    yield from (f"{comparison.titles[m]}: {note}" for m, note in known["methods"].items() if m in methods)
+    yield from (f"{name}: {note}" for name, note in known["datasets"].items() if name in datasets)
+
+
+def _table(comparison: Comparison, paper: str, number: int, pairs: Pairs, notes: list[str]) -> Table:
     rows = [row for row, _ in pairs]
     methods, datasets = [row.method for row in rows], [row.dataset for row in rows]
     labels = [
@@ -74,21 +88,13 @@ def _table(comparison: Comparison, paper: str, number: int, pairs: list[tuple[An
         *(column for column in labels if any(cell.text for cell in column.cells)),
         *map(Column, ("Published", "Measured", "Gap"), cells),
     ]
-    known = published.notes()
-    notes = [
-        known["papers"][paper],
-        known["tables"].get(f"{paper} {number}"),
-        *(f"{comparison.titles[name]}: {note}" for name, note in known["methods"].items() if name in methods),
-        *(f"{name}: {note}" for name, note in known["datasets"].items() if name in datasets),
-        *method_notes(comparison, set(methods), set(datasets)),
-    ]
     setup = comparison.setup
     caption = f"The gap is measured minus published. {protocol.caption(setup, comparison.jobs)}"
     name, title = (
         setup.name("reproduction", paper.lower(), str(number)),
         f"{paper}'s Table {number}, reproduced",
     )
-    return Table(name, title, caption, columns, [note for note in notes if note])
+    return Table(name, title, caption, columns, [*notes, *method_notes(comparison, methods, datasets)])
 
 
 def _cells(row: Any, score: Score) -> tuple[Cell, Cell, Cell]:

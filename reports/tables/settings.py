@@ -55,8 +55,9 @@ def _table(
         Column.of("Flags that replay them", list(map(flags, jobs.method, jobs.tuned)), "code"),
     ]
     caption = (
-        "Each split is tuned on its own training rows, which hold the test rows of other splits, so score a "
-        f"replay on its own split only. {protocol.conditions(comparison.setup, comparison.jobs)}"
+        "Use the flags in place of --tune. Each split was tuned on its own training rows, which hold the "
+        "test rows of other splits, so score a replay on its own split only. "
+        + protocol.conditions(comparison.setup, comparison.jobs)
     )
     return Table(
         comparison.setup.name(*name),

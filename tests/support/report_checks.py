@@ -15,7 +15,9 @@ AWKWARD = [
     "数据 Ωμέγα Привет é",
 ]
 
-needs_pdflatex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+needs_pdflatex = pytest.mark.skipif(
+    not all(map(shutil.which, ["pdflatex", "bibtex", "pdftotext"])), reason="needs TeX Live and Poppler"
+)
 
 
 def only(results):

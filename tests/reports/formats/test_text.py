@@ -44,7 +44,7 @@ def test_names_that_differ_in_case_or_late_get_their_own_files():
 def test_pdflatex_takes_every_character_and_prints_symbols_as_typed(tmp_path):
     typed = r"[a]_%&#|$x^2$\~{}<b>* --set"
     letters = " ".join(map(chr, [*range(0x400), *range(0x2000, 0x2030), 0x4E2D, 0x1F600]))
-    body = f"{latex.escape(typed)}\n\n{latex.escape(letters)}"
+    body = f"{latex.escape(typed)}\n\n{latex.escape(letters)}\n\n{latex.escape('x' * 300)}"
     (tmp_path / "all.tex").write_text(rf"{fill('preamble.tex')}\begin{{document}}{body}\end{{document}}")
     compile_latex(tmp_path, "all")
     text = "".join(pdf_pages(tmp_path / "all.pdf"))
