@@ -1,13 +1,13 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
 import logging
-import signal
 import sys
 
 import typer
 
 from viewbench.cli import catalogues, models, results, running
 from viewbench.cli.console import complain
+from viewbench.cli.process import interruptible, outlive_readers, spare_garbage_collection
 
 app = typer.Typer(
     help="A fair, fast benchmark harness for multi-view classification.",
@@ -22,11 +22,14 @@ for commands in (running, results, models, catalogues):
 
 def main() -> None:
     """Exits with 0 when done, 1 if some job failed, and 2 for bad input."""
+    spare_garbage_collection()
+    outlive_readers()
     logging.getLogger("viewbench").addHandler(logging.StreamHandler())
     logging.getLogger("viewbench").propagate = False
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    advice = " Finished jobs are kept, and the same command resumes." if sys.argv[1:2] == ["run"] else ""
     try:
-        app(prog_name="viewbench")
+        with interruptible(f"Stopped.{advice}"):
+            app(prog_name="viewbench")
     except (ValueError, OSError) as error:
         from viewbench.datasets.dataset import DatasetError
         from viewbench.errors import InputError

@@ -29,3 +29,15 @@ def report(
         publish(store, results, figures=figures, force=True)
     print_leaderboard(results, console.out)
     console.say(f"Report: {folder / 'report' / 'index.html'}")
+
+
+@app.command()
+def ui(
+    folder: Folder = Path("runs/latest"),
+    port: Annotated[int, Option(min=0, max=65535, help="On this machine only; 0 for any free one.")] = 5000,
+) -> None:
+    """Browse and compare the runs in MLflow, also while they go on."""
+    from viewbench.storage.store import Store
+    from viewbench.tracking.ui import serve
+
+    serve(Store(folder), port, lambda link: console.out.print(f"Runs: {link}", soft_wrap=True))

@@ -1,19 +1,21 @@
 """Keeping the workers busy until every job has a record."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
 from viewbench.datasets.dataset import Dataset
 from viewbench.planning.jobs import Job
+from viewbench.scheduling.progress import Progress
 from viewbench.scheduling.stages import Stage, Stored
-from viewbench.scheduling.tasks import Failure, Outcome, Task, Workers, plan_tasks
+from viewbench.scheduling.tasks import Task, Workers, plan_tasks
+from viewbench.scheduling.worker import Failure, Outcome, source_checksums
 from viewbench.storage.files import write_atomically
 from viewbench.storage.store import Store
 
@@ -34,10 +36,14 @@ class Scheduler:
     workers: Workers
     datasets: Mapping[str, Dataset]
     console: Console
+    around: Callable[[bool], AbstractContextManager[object]] = nullcontext  # work; told if it must run alone
     trained: int = 0
     reused: int = 0
     failures: list[FailedJob] = field(default_factory=list)
     _seen: set[tuple[str, str]] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        source_checksums({"viewbench"})  # now, while the files are still those that the keys stand for
 
     def run(self, stage: Stage, jobs: Sequence[Job]) -> None:
         """Take through `stage` those of the jobs that have no good record of it."""
@@ -47,56 +53,50 @@ class Scheduler:
         if stage.kind == "jobs":
             self.trained, self.reused = self.trained + len(due), self.reused + len(new) - len(due)
         if due:
-            self._work_off(stage, deque(plan_tasks(stage, due)))
+            with self.around(stage.alone):
+                self._work_off(stage, deque(plan_tasks(stage, due)))
 
     def _work_off(self, stage: Stage, queue: deque[Task]) -> None:
         running: dict[Future[Outcome], Task] = {}
-        total, done = sum(len(task.jobs) for task in queue), 0
-        with self._progress() as progress:
-            bar = progress.add_task(stage.verb, total=sum(task.cost for task in queue), jobs=f"0/{total}")
+        with Progress(stage.verb, queue, self.console) as progress:
             while queue or running:
-                capacity = 1 if stage.alone else self.workers.capacity
+                workers = self.workers.capacity  # a cluster grows and shrinks
+                capacity = 1 if stage.alone else workers
                 while queue and len(running) < capacity:
-                    sharers = (
-                        self.workers.capacity if stage.alone else min(capacity, len(queue) + len(running))
-                    )
+                    sharers = workers if stage.alone else min(capacity, len(queue) + len(running))
                     task = queue.popleft()
-                    running[
-                        self.workers.submit(
-                            task, self.datasets[task.jobs[0].dataset], self._stored(task), sharers
-                        )
-                    ] = task
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    dataset = self.datasets[task.jobs[0].dataset]
+                    running[self.workers.submit(task, dataset, self._stored(task), sharers)] = task
+                    progress.started(task)
+                progress.show(capacity)
+                for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                     task, outcome = running.pop(future), future.result()
                     if isinstance(outcome, Failure) and (retries := task.retries(outcome)):
                         queue.extendleft(retries)
-                        continue
-                    self._record(task, outcome)
-                    done += len(task.jobs)
-                    progress.update(bar, advance=task.cost, jobs=f"{done}/{total}")
+                        progress.replaced(task, retries)
+                    else:
+                        self._record(task, outcome)
+                        progress.ended(task)
 
     def _stored(self, task: Task) -> Stored:
-        found = (
-            self.store.find(*address, arrays=True) for address in {task.stage.needs(job) for job in task.jobs}
-        )
+        addresses = {task.stage.needs(job) for job in task.jobs}
+        found = (self.store.find(*address, arrays=True) for address in addresses)
         return {record.key: record for record in found if record}
 
     def _record(self, task: Task, outcome: Outcome) -> None:
-        records = (
-            [task.stage.failed(task.jobs[0], outcome.cause)] if isinstance(outcome, Failure) else outcome
-        )
+        if isinstance(outcome, Failure):
+            records, details = [task.stage.failed(task.jobs[0], outcome.cause)], outcome.log
+        else:
+            records, details = outcome, ""
         self.store.write(records)
         jobs = {job.key: job for job in task.jobs}
-        for record in (record for record in records if not record.ok):
-            job, cause = jobs[record.key], record.info["error"]
+        for record in records:
             log = self.store.root / "logs" / f"{record.kind}-{record.key}.log"
-            details = outcome.log if isinstance(outcome, Failure) else ""
+            if record.ok:
+                log.unlink(missing_ok=True)
+                continue
+            job, cause = jobs[record.key], record.info["error"]
             write_atomically(
                 log, f"{job.name}\nsettings: {dict(job.settings)}\n{cause}\n\n{details}".encode()
             )
             self.failures.append(FailedJob(job, task.stage.verb, cause, log))
-
-    def _progress(self) -> Progress:
-        label, left = TextColumn("{task.description:9} {task.fields[jobs]} jobs"), TimeRemainingColumn()
-        columns = label, BarColumn(), TimeElapsedColumn(), "left", left
-        return Progress(*columns, console=self.console, refresh_per_second=2, speed_estimate_period=3600)

@@ -1,33 +1,24 @@
 """A task: the jobs that one worker does together, and how it can go wrong."""
 
-import traceback
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
+import cloudpickle
 import torch
 
 from viewbench.datasets.dataset import Dataset
 from viewbench.planning.jobs import Job
 from viewbench.scheduling.stages import Stage, Stored
+from viewbench.scheduling.worker import Failure, Outcome, Parcel, source_checksums
 from viewbench.storage.records import Record
 
 
-class Failure(NamedTuple):
-    cause: str  # one line
-    log: str
-    worker_died: bool = False  # perhaps through no fault of the task
-    out_of_memory: bool = False
-
-
-Outcome = list[Record] | Failure
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     stage: Stage
     jobs: Sequence[Job]
@@ -37,29 +28,30 @@ class Task:
     def cost(self) -> float:
         return sum({job.fitting.key: self.stage.cost(job) for job in self.jobs}.values())
 
-    def perform(self, dataset: Dataset, stored: Stored, device: torch.device) -> Outcome:
+    def packed(self, stored: Stored, timeout: float | None, threads: int = 1) -> Parcel:
+        """`timeout` is for one job. A plugin's classes travel by value, and all other code by name."""
+        packages = {"viewbench", *(job.method.__module__.partition(".")[0] for job in self.jobs)}
+        sources = source_checksums(packages - {"__main__"})
+        return Parcel(
+            cloudpickle.dumps((self, stored)), sources, timeout and timeout * len(self.jobs), threads
+        )
+
+    def perform(self, dataset: Dataset, stored: Stored, device: str, threads: int) -> list[Record]:
         """In a worker."""
-        try:
-            return self.stage.run(dataset, self.jobs, stored, device)
-        except Exception as error:
-            cause = f"{type(error).__name__}: {error}".partition("\n")[0]
-            return Failure(
-                cause,
-                traceback.format_exc(),
-                out_of_memory=isinstance(error, MemoryError | torch.OutOfMemoryError),
-            )
+        torch.set_num_threads(threads)
+        return self.stage.run(dataset, self.jobs, stored, torch.device(device))
 
     def retries(self, failure: Failure) -> list["Task"]:
         """What to try next, so that a job fails only through its own fault. Nothing, if this one has."""
         if failure.worker_died and not self.is_retry:
             return [replace(self, is_retry=True)]  # whole, since other stack-mates would change the rounding
-        if len(self.jobs) == 1:
+        parts = _by_fit(self.jobs)
+        if len(parts) == 1:  # readouts of one fit, which may yet fail apart
+            parts = [[job] for job in self.jobs]
+        if len(parts) == 1:
             return []
-        size = (len(self.jobs) + 1) // 2 if failure.out_of_memory else 1
-        return [
-            Task(self.stage, self.jobs[start : start + size], True)
-            for start in range(0, len(self.jobs), size)
-        ]
+        size = (len(parts) + 1) // 2 if failure.out_of_memory else 1
+        return [replace(self, jobs=jobs) for jobs in _chunks(parts, size)]
 
 
 class Workers(Protocol):
@@ -80,13 +72,21 @@ class Workers(Protocol):
 
 def plan_tasks(stage: Stage, jobs: Sequence[Job]) -> list[Task]:
     """Longest first. Who stacks with whom follows neither the workers nor the order of arguments."""
-    groups: dict[object, dict[str, list[Job]]] = defaultdict(lambda: defaultdict(list))
+    groups = defaultdict(list)
     for job in sorted(
         jobs, key=lambda job: (job.partition.seed, job.partition.fold, job.fitting.key, job.key)
     ):
-        groups[stage.group(job)][job.fitting.key].append(job)
-    tasks = []
-    for fits in (list(group.values()) for group in groups.values()):
-        chunks = (fits[start : start + stage.most_jobs] for start in range(0, len(fits), stage.most_jobs))
-        tasks += [Task(stage, list(chain(*chunk))) for chunk in chunks]
-    return sorted(tasks, key=lambda task: -task.cost)
+        groups[stage.group(job)].append(job)
+    chunks = (chunk for group in groups.values() for chunk in _chunks(_by_fit(group), stage.most_jobs))
+    return sorted((Task(stage, chunk) for chunk in chunks), key=lambda task: -task.cost)
+
+
+def _by_fit(jobs: Sequence[Job]) -> list[list[Job]]:
+    fits = defaultdict(list)
+    for job in jobs:
+        fits[job.fitting.key].append(job)
+    return list(fits.values())
+
+
+def _chunks(parts: list[list[Job]], size: int) -> list[list[Job]]:
+    return [list(chain(*parts[start : start + size])) for start in range(0, len(parts), size)]

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from viewbench.storage.files import write_atomically
@@ -34,7 +34,10 @@ class Index:
             return cls()
 
     def write(self, store: Store) -> None:
-        write_atomically(store.root / "index.json", json.dumps(asdict(self)).encode())
+        """An unchanged index keeps its date, by which MLflow's copy is known to be current."""
+        path, content = store.root / "index.json", json.dumps(vars(self)).encode()
+        if not path.exists() or path.read_bytes() != content:
+            write_atomically(path, content)
 
     def add(self, cells: Sequence[Json], datasets: dict[str, Json], methods: dict[str, Json]) -> None:
         """A cell adds its seeds to an earlier one with the same signature, and otherwise replaces it."""

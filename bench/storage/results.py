@@ -61,7 +61,8 @@ def read_results(store: Store) -> Results:
 
 def _job_row(store: Store, cell: Json, job: Json) -> Json:
     record = store.find("jobs", job["key"], arrays=_is_result)
-    timing = None if cell["labels"]["study"] else store.find("timing", job["key"])
+    is_timed = record and record.ok and not cell["labels"]["study"]
+    timing = store.find("timing", job["key"]) if is_timed else None
     info = record.info if record else LOST
     return {
         "error": "",

@@ -1,7 +1,9 @@
 """The record of a results folder: `DIR/store/KIND/KEY.safetensors`, written by one process at a time."""
 
+import errno
 import json
 import logging
+import secrets
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -16,18 +18,25 @@ from viewbench.storage.files import write_atomically, write_durably
 from viewbench.storage.records import DamagedError, Kind, Record, decode, encode
 
 FORMAT = 1
-MARKER = "viewbench.json"
+MARKER, DATABASE = "viewbench.json", "mlflow.db"
+NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
 
 log = logging.getLogger(__name__)
+
+
+def scratch_of(folder: Path) -> Path:
+    """For whoever holds the folder's lock. It is emptied whenever that is taken or given up."""
+    return folder.resolve() / "store" / "scratch"
 
 
 class Store:
     def __init__(self, folder: Path) -> None:
         """Open an existing results folder."""
         self.folder, self.root = folder.resolve(), folder.resolve() / "store"
-        self.scratch = self.root / "scratch"  # emptied whenever the lock is taken or given up
+        self.scratch = scratch_of(folder)
         try:
-            found = int(json.loads((folder / MARKER).read_bytes())["format"])
+            marker = json.loads((folder / MARKER).read_bytes())
+            found = int(marker["format"])
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(f"{folder} is not a results folder: it has no {MARKER}") from None
         except (ValueError, KeyError, TypeError):
@@ -36,19 +45,21 @@ class Store:
             raise InputError(
                 f"{folder} has format {found}, and this viewbench reads up to {FORMAT}; upgrade it"
             )
+        self.name: str = marker.get("name", "viewbench")  # in MLflow; it stays when the folder is moved
 
     @classmethod
     def create(cls, folder: Path) -> Self:
         """Open a results folder, making it first if need be. Other files in it stay as they are."""
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file; --out needs a folder")
-        taken = [name for name in ("store", "mlflow.db") if (folder / name).exists()]
+        taken = [name for name in ("store", DATABASE) if (folder / name).exists()]
         if not (folder / MARKER).exists():
             if taken:
                 raise InputError(
                     f"{folder} already has a {taken[0]} that is not viewbench's; choose another --out"
                 )
-            write_atomically(folder / MARKER, json.dumps({"format": FORMAT}).encode())
+            name = f"{folder.resolve().name}-{secrets.token_hex(3)}"  # many folders may share one server
+            write_atomically(folder / MARKER, json.dumps({"format": FORMAT, "name": name}).encode())
         return cls(folder)
 
     @contextmanager
@@ -66,6 +77,13 @@ class Store:
             shutil.rmtree(self.scratch, ignore_errors=True)
             self.scratch.mkdir(exist_ok=True)
             yield
+        except OSError as error:
+            if error.errno not in NO_ROOM:
+                raise
+            raise InputError(
+                f"there is no room to write in {self.folder}: {error.strerror}. "
+                "Finished jobs are kept; make room, and the same command resumes."
+            ) from error
         finally:
             shutil.rmtree(self.scratch, ignore_errors=True)
             lock.release()
