@@ -66,6 +66,7 @@ class Setting(Declaration[T]):
         return self if method is None else method.structure[self.name]
 
 
+@dataclass
 class Dial(Declaration[float]):
     """A real number that the method reads as a tensor, so that every model of a stack can have its own."""
 
