@@ -1,0 +1,1 @@
+"""Linear regression on weighted views, fitted by alternating exact steps."""
