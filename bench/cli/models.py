@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option, Typer
+from typer import Argument, Option, Typer
 
 from viewbench.cli import console, options
 
@@ -15,6 +15,11 @@ def fit(
     source: Annotated[str, Option("--dataset", "-d", metavar="NAME|PATH", help="The labelled rows.")],
     name: Annotated[str, Option("--method", "-m", metavar="NAME", help="See `viewbench methods`.")],
     out: Annotated[Path, Option(metavar="MODEL", help="The file to write.")],
+    id: options.Id = None,
+    label: options.Label = None,
+    group: options.Group = None,
+    time: options.Time = None,
+    views: options.Views = None,
     changes: options.Changes = None,
     plugins: options.Plugins = None,
     protocol: options.Protocol = None,
@@ -26,11 +31,6 @@ def fit(
     workers: Annotated[
         int | None, Option(metavar="N", min=1, help="For tuning; one per core or GPU by default.")
     ] = None,
-    id: options.Id = None,
-    label: options.Label = None,
-    group: options.Group = None,
-    time: options.Time = None,
-    views: options.Views = None,
 ) -> None:
     """Train one method on all the labelled rows, and save the model."""
     from viewbench.datasets.loading import load_dataset
@@ -68,14 +68,13 @@ def predict(
 ) -> None:
     """Write each row's label, probabilities, uncertainty and view weights."""
     from viewbench.datasets.loading import load_unlabelled
+    from viewbench.errors import InputError
     from viewbench.shipping.model_file import load_model
     from viewbench.shipping.predictions import check_predictions_target, describe_gaps, write_predictions
 
     check_predictions_target(out)
     if out.parent.resolve() == Path(data).expanduser().resolve():
-        raise BadParameter(
-            f"a table in {data} would be read as a view; write it elsewhere", param_hint="--out"
-        )
+        raise InputError(f"a table in {data} would be read as a view; write the predictions elsewhere")
     predictor = load_model(model, plugins or [])
     rows = load_unlabelled(data, predictor.schema)
     for gap in describe_gaps(rows):

@@ -58,18 +58,17 @@ class ColumnGroups:
     def _cut_by_name(self, frame: Any) -> dict[str, Any]:
         """A view with none of its columns is absent. The schema judges one that has only some."""
         found = match_names(self.names, frame.columns)
-        spare = tuple(map(fold, set(frame.columns) - set(found.values())))
+        known = set(found.values())
+        unknown = [name for name in frame.columns if name not in known and fold(name) not in ROLES]
         views = {}
         for view, group in self.groups.items():
-            features = {name: name.removeprefix(f"{view}.") for name in group}
-            if present := {found[name]: feature for name, feature in features.items() if name in found}:
-                views[view] = frame[list(present)].rename(columns=present)
-            elif all(any(name.endswith(fold(each)) for name in spare) for each in features.values()):
+            if features := {found[name]: name.removeprefix(f"{view}.") for name in group if name in found}:
+                views[view] = frame[list(features)].rename(columns=features)
+            elif unknown:  # which may be that view under other names
                 raise DatasetError(
-                    f"the columns of view {view!r} are there under other names; expected {listing(features)}"
+                    f"view {view!r} lacks {listing(group)}, and the model does not know {listing(unknown)}; "
+                    "rename those columns, or drop them to predict without the view"
                 )
-        if not views:
-            raise DatasetError(f"none of the model's columns is there: {listing(self.names)}")
         return views
 
 

@@ -139,9 +139,10 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = np.sort(predictor.classes)
         self.view_names_ = list(predictor.schema.widths)
         self.n_features_in_ = columns.width if columns else sum(predictor.schema.widths.values())
-        vars(self).pop("feature_names_in_", None)
         if columns and columns.names:
             self.feature_names_in_ = np.array(columns.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):  # from an earlier fit
+            del self.feature_names_in_
         return self
 
     def _predict(self, X: Any) -> Arrays:

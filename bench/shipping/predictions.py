@@ -1,14 +1,17 @@
 """Predictions as a CSV file."""
 
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow.csv import WriteOptions, write_csv
 
 from viewbench.datasets.schema import NewRows
 from viewbench.datasets.validation import present_rows
 from viewbench.errors import InputError
 from viewbench.shipping.predictor import Predictor
-from viewbench.storage.files import csv_bytes, write_atomically
+from viewbench.storage.files import FORMULA_START, csv_bytes, write_atomically
 
 HEADER_START = b"id,label,probability_"
 
@@ -25,7 +28,7 @@ def write_predictions(predictor: Predictor, rows: NewRows, path: Path) -> None:
         columns |= {
             f"weight_{name}": each for name, each in zip(rows.views, prediction["view_weights"], strict=True)
         }
-    write_atomically(path, csv_bytes(pd.DataFrame(columns)))
+    write_atomically(path, _as_csv(pd.DataFrame(columns)))
 
 
 def check_predictions_target(path: Path) -> None:
@@ -49,3 +52,13 @@ def describe_gaps(rows: NewRows) -> list[str]:
         for name, count in lacking.items()
         if count
     ]
+
+
+def _as_csv(table: pd.DataFrame) -> bytes:
+    """As `csv_bytes`, with the rows left to Arrow, which prints numbers many times faster."""
+    guarded = table.assign(
+        **{name: table[name].str.replace(FORMULA_START, "'", regex=True) for name in ("id", "label")}
+    )
+    rows = BytesIO()
+    write_csv(pa.table(guarded), rows, WriteOptions(include_header=False))
+    return csv_bytes(table[:0]) + rows.getvalue()
