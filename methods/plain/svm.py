@@ -39,8 +39,8 @@ class Svm(Concatenated):
     learned = ("scale", "vectors", "slope", *Duels._fields)
     folds = 3
 
-    c = Setting(10.0, low=1e-9, search=Range(0.1, 1e3, log=True))  # cost of a row inside the margin
-    gamma = Setting(0.5, low=1e-9, search=Range(0.03, 4.0, log=True))  # 1 is scikit-learn's "scale"
+    c = Setting(30.0, low=1e-9, search=Range(0.1, 1e3, log=True))  # cost of a row inside the margin
+    gamma = Setting(0.25, low=1e-9, search=Range(0.02, 2.0, log=True))  # 1 is scikit-learn's "scale"
 
     scale: Tensor  # (D,): gives each view a total variance of 1 / V
     vectors: Tensor  # (S, D)

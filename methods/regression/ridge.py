@@ -22,7 +22,7 @@ class Ridge:
 
     def solve(self, scales: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Scales (V,) and targets (n, K) to U (D, K) and b (K,)."""
-        raise NotImplementedError
+        raise NotImplementedError(f"{type(self).__name__} does not define solve")
 
 
 class TallRidge(Ridge):

@@ -17,7 +17,7 @@ from viewbench.methods.parts.views import (
 
 
 class Pdf(LateFusion):
-    """Weights each view by the probability that it is predicted to give the true class, beside the others'."""
+    """Weights each view by how likely it is predicted to be right, and the others to be wrong."""
 
     name, title = "pdf", "PDF"
     citation = Citation("Cao and Xia and Ding and Zhang and Hu", "Predictive Dynamic Fusion", "ICML", 2024)
