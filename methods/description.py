@@ -36,7 +36,7 @@ def _bibtex(method: type[Method]) -> str:
     if method.citation is None:
         return ""
     authors, title, venue, year = method.citation
-    fields = {"author": authors, "key": "" if authors else method.name, "title": f"{{{title}}}"}
+    fields = {"author": authors, "key": "" if authors else method.title, "title": f"{{{title}}}"}
     fields |= {"howpublished": venue, "year": str(year or "")}
     lines = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items() if value)
     return f"@misc{{{method.name},\n{lines}}}"

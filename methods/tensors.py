@@ -62,7 +62,7 @@ class TrainingSet:
 
     size: int
     take: Callable[[Tensor], Batch]  # from positions
-    folds: Sequence[tuple[Tensor, Tensor]] = ()  # positions to fit and to validate on; see `Method.folds`
+    folds: Sequence[tuple[Tensor, ...]] = ()  # positions to fit and to validate on; see `Method.folds`
 
     def whole(self) -> Batch:
         return self.take(torch.arange(self.size))

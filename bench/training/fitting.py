@@ -14,6 +14,7 @@ from viewbench.datasets.dataset import Indices, Matrix
 from viewbench.methods import Method, Network, Settings, Solver, Task, TrainingSet
 from viewbench.training.feed import Feed
 from viewbench.training.loop import train
+from viewbench.training.memory import models_that_fit
 from viewbench.training.model import CPU, Arrays, Model, as_tensors
 from viewbench.training.randomness import seeded
 from viewbench.training.stack import UnstackableError
@@ -68,43 +69,54 @@ def read_out(
     method: type[Method], views: Sequence[Matrix], orders: Sequence[Order], shared: Sequence[Fit]
 ) -> list[Fit]:
     """The second half of `fit`: make models of `method` from those of `method.trained_as()`."""
-    task, device = shared[0].model.method.task, shared[0].model.device
-    fits = list(shared)
-    if method is not method.trained_as():
-        fits = [
-            replace(
-                each,
-                model=Model.restore(
-                    method, each.model.method.task, order.settings, each.model.state(), device
-                ),
-            )
-            for order, each in zip(orders, shared, strict=True)
-        ]
+    fits = [
+        replace(each, model=_as(method, order, each.model))
+        for order, each in zip(orders, shared, strict=True)
+    ]
     if not (issubclass(method, Network) and method.folds):
         return fits
+    kept = [order.folds[0][0] for order in orders]
     inner = [
-        replace(each, rows=each.rows[each.folds[0][0]], labels=each.labels[each.folds[0][0]])
-        for each in orders
+        replace(each, rows=each.rows[at], labels=each.labels[at])
+        for each, at in zip(orders, kept, strict=True)
     ]
-    twins = fit_shared(method.trained_as(), views, task.classes, inner, device)
+    twins = fit_shared(
+        method.trained_as(), views, fits[0].model.method.task.classes, inner, fits[0].model.device
+    )
     for order, own, twin in zip(orders, fits, twins, strict=True):
-        held_out = order.folds[0][1]
-        *raw, labels = as_tensors(
-            [*(view[order.rows[held_out]] for view in views), order.labels[held_out]], device
-        )
-        assert isinstance(own.model.method, Network)
-        own.model.method.select(twin.model(raw), twin.model.batch(raw)._replace(labels=labels))
-    return [replace(own, seconds=own.seconds + twin.seconds) for own, twin in zip(fits, twins, strict=True)]
+        _select(own.model, twin.model, views, order)
+        own.seconds += twin.seconds
+    return fits
+
+
+def _as(method: type[Method], order: Order, model: Model) -> Model:
+    if type(model.method) is method:
+        return model
+    return Model.restore(method, model.method.task, order.settings, model.state(), model.device)
+
+
+def _select(model: Model, twin: Model, views: Sequence[Matrix], order: Order) -> None:
+    """Show the network how its twin predicts the rows that the twin was not trained on."""
+    held_out = order.folds[0][1]
+    *raw, labels = as_tensors(
+        [*(view[order.rows[held_out]] for view in views), order.labels[held_out]], twin.device
+    )
+    assert isinstance(model.method, Network)
+    model.method.select(twin(raw), twin.batch(raw)._replace(labels=labels))
 
 
 def _fit_alike(
     method: type[Method], views: Sequence[Tensor], classes: int, orders: Sequence[Order]
 ) -> list[Fit]:
-    fit_stack = partial(_fit_stack, method, views, classes)
+    task = Task(tuple(view.shape[1] for view in views), classes, len(orders[0].rows))
+    fit_stack = partial(_fit_stack, method, views, task)
     if issubclass(method, Solver):
         return [each for order in orders for each in fit_stack([order], vectorised=False)]
+    with seeded(0, CPU):
+        size = models_that_fit(_built(method, task, orders[0]), views[0].device) if len(orders) > 1 else 1
     try:
-        return fit_stack(orders, vectorised=True)
+        stacks = [orders[start : start + size] for start in range(0, len(orders), size)]
+        return [each for stack in stacks for each in fit_stack(stack, vectorised=True)]
     except UnstackableError as error:
         reason = str(error)
     singly = [each for order in orders for each in fit_stack([order], vectorised=False)]
@@ -112,40 +124,51 @@ def _fit_alike(
 
 
 def _fit_stack(
-    method: type[Method], views: Sequence[Tensor], classes: int, orders: Sequence[Order], vectorised: bool
+    method: type[Method], views: Sequence[Tensor], task: Task, orders: Sequence[Order], vectorised: bool
 ) -> list[Fit]:
     started, device = time.perf_counter(), views[0].device
-    task = Task(tuple(view.shape[1] for view in views), classes, len(orders[0].rows))
-    rows, labels = as_tensors(
-        [np.stack([each.rows for each in orders]), np.stack([each.labels for each in orders])], device
+    rows, labels = np.stack([each.rows for each in orders]), np.stack([each.labels for each in orders])
+    feed = Feed(
+        views,
+        torch.from_numpy(rows).to(device),
+        torch.from_numpy(labels).to(device),
+        orders[0].settings["scaling"],
     )
-    feed = Feed(views, rows, labels, orders[0].settings["scaling"])
-
-    fits, training_sets = [], []
-    for index, order in enumerate(orders):
-        folds = [(torch.from_numpy(inner), torch.from_numpy(held_out)) for inner, held_out in order.folds]
-        training_sets.append(TrainingSet(task.rows, partial(feed.take, index), folds))
-        with seeded(order.seed, device):
-            built = method(task, **{name: order.settings[name] for name in method.declarations()}).to(device)
-            if isinstance(built, Solver):
-                built.fit(training_sets[-1])
-            elif isinstance(built, Network):
-                with torch.no_grad():
-                    built.prepare(training_sets[-1])
-        fits.append(Fit(Model(built, feed.scalings[index])))
-
-    if networks := [each.model.method for each in fits if isinstance(each.model.method, Network)]:
-        curves = train(
-            networks, [each.settings for each in orders], [each.seed for each in orders], feed, vectorised
+    training_sets = [
+        TrainingSet(
+            task.rows, partial(feed.take, index), [tuple(as_tensors(fold, CPU)) for fold in order.folds]
         )
-        for network, order, training_set, each, curve in zip(
-            networks, orders, training_sets, fits, curves, strict=True
-        ):
-            with seeded(order.seed, device), torch.no_grad():
-                network.eval().finish(training_set)
-            each.arrays["curve"] = curve.cpu().numpy()
+        for index, order in enumerate(orders)
+    ]
+    built = [_prepared(method, task, *each, device) for each in zip(orders, training_sets, strict=True)]
+    arrays: list[Arrays] = [{} for _ in orders]
 
-    for each in fits:
-        each.model.method.eval()
-        each.seconds = (time.perf_counter() - started) / len(fits)
-    return fits
+    if networks := [each for each in built if isinstance(each, Network)]:
+        settings, seeds = [each.settings for each in orders], [each.seed for each in orders]
+        curves = train(networks, settings, seeds, feed, vectorised)
+        for network, seed, training_set in zip(networks, seeds, training_sets, strict=True):
+            with seeded(seed, device), torch.no_grad():
+                network.eval().finish(training_set)
+        arrays = [{"curve": curve} for curve in curves.cpu().numpy()]
+
+    seconds = (time.perf_counter() - started) / len(orders)
+    models = [Model(each.eval(), scalings) for each, scalings in zip(built, feed.scalings, strict=True)]
+    return [Fit(model, seconds, own) for model, own in zip(models, arrays, strict=True)]
+
+
+def _prepared(
+    method: type[Method], task: Task, order: Order, rows: TrainingSet, device: torch.device
+) -> Method:
+    """A solver fitted, or a network ready to train."""
+    with seeded(order.seed, device):
+        built = _built(method, task, order).to(device)
+        if isinstance(built, Solver):
+            built.fit(rows)
+        elif isinstance(built, Network):
+            with torch.no_grad():
+                built.prepare(rows)
+    return built
+
+
+def _built(method: type[Method], task: Task, order: Order) -> Method:
+    return method(task, **{name: order.settings[name] for name in method.declarations()})

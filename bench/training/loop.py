@@ -29,14 +29,14 @@ def train(
 ) -> Tensor:
     """Train in place. Returns the curves (M, points, 3): epoch, and NLL and accuracy on its batches."""
     recipe, device = networks[0], feed.rows.device
-    stack = Stack(networks, vectorised)
-    adam = StackedAdam(stack.flat, settings)
+    stack = Stack(networks, settings, vectorised)
+    adam = StackedAdam(stack.parameters, settings)
 
     def step(positions: Tensor, clock: Tensor) -> Tensor:
         epoch, progress, rate_factor = clock
         batch = feed.batch(positions, epoch, progress)
         losses, scores = stack.map(_loss_and_scores, batch)
-        adam.step(stack.gradient(losses), rate_factor)
+        adam.step(stack.gradients(losses), rate_factor)
         if type(recipe).after_step is not Network.after_step:
             with torch.no_grad():
                 stack.map(_after_step, batch)
@@ -124,8 +124,9 @@ def _clocks(epochs: int, steps: int, schedule: Callable[[float], float]) -> Tens
 @contextmanager
 def _flushed_denormals() -> Iterator[None]:
     """Confident models make many numbers below 1e-38, on which processors are very slow."""
+    was_flushing = not torch.tensor(1e-40) * 1 > 0  # PyTorch has no getter
     torch.set_flush_denormal(True)
     try:
         yield
     finally:
-        torch.set_flush_denormal(False)
+        torch.set_flush_denormal(was_flushing)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.func import functional_call, vmap
 
-from viewbench.methods import Batch, Network
+from viewbench.methods import Batch, Network, Settings
 
 MODULE_INTERNALS = vars(nn.Module()).keys()
 
@@ -17,46 +17,44 @@ class UnstackableError(Exception):
 
 
 class Stack:
-    """Holds the parameters of all its networks in one matrix, of which each network's own become views.
+    """Holds each parameter and buffer as one tensor (M, ...), of which the networks' own become views.
 
     With `vectorised` off it holds a single network and calls it directly, so that any PyTorch code runs.
     """
 
-    def __init__(self, networks: Sequence[Network], vectorised: bool) -> None:
-        self.vectorised = vectorised
-        self._first = _Applied(networks[0])
+    def __init__(self, networks: Sequence[Network], settings: Sequence[Settings], vectorised: bool) -> None:
         if vectorised and len({plain_state(network) for network in networks}) > 1:
             raise UnstackableError(
                 "it keeps values that differ between models outside parameters and buffers"
             )
+        self._vectorised, self._first = vectorised, _Applied(networks[0])
+        self._state: dict[str, Tensor] = {}
+        self.parameters: list[Tensor] = []  # for the optimiser to change in place
+        self._leaves: list[Tensor] = []  # the same, as autograd knows them
 
+        shared = {name for name in settings[0] if len({own[name] for own in settings}) == 1}
         named = [
-            dict(_Applied(each).named_parameters()) | dict(_Applied(each).named_buffers())
-            for each in networks
+            dict(each.named_parameters()) | dict(each.named_buffers()) for each in map(_Applied, networks)
         ]
-        trained = [name for name, tensor in named[0].items() if tensor.requires_grad]
-        self.flat = torch.stack(
-            [torch.cat([own[name].detach().flatten() for name in trained]) for own in named]
-        )
-        blocks = dict(
-            zip(trained, self.flat.split([named[0][name].numel() for name in trained], 1), strict=True)
-        )
-        self._state: dict[str, Tensor] = {}  # each (M, ...)
-        for name, tensor in named[0].items():
-            if any(own[name].shape != tensor.shape for own in named):
+        for name, first in named[0].items():
+            own = [each[name] for each in named]
+            if any(tensor.shape != first.shape for tensor in own):
                 raise UnstackableError(f"the shape of {name} differs between models")
-            stacked = blocks[name] if name in blocks else torch.stack([own[name] for own in named])
-            stacked = stacked.view(len(networks), *tensor.shape)
-            for own, part in zip(named, stacked, strict=True):
-                own[name].data = part
-            self._state[name] = stacked.detach().requires_grad_(tensor.requires_grad)
-        self._leaves = [(self._state if vectorised else named[0])[name] for name in trained]
+            if name.removeprefix("network.dial_") in shared:
+                continue  # what follows from a dial that all share, such as a dropout mask, is computed once
+            stacked = torch.stack(own).detach()
+            for tensor, part in zip(own, stacked, strict=True):
+                tensor.data = part
+            self._state[name] = stacked.detach().requires_grad_(first.requires_grad)
+            if first.requires_grad:
+                self.parameters.append(stacked)
+                self._leaves.append(self._state[name] if vectorised else first)
 
     def map(
         self, function: Callable[[Network, Batch], tuple[Tensor, ...]], batch: Batch
     ) -> tuple[Tensor, ...]:
         """`function` of each network and its own batch. The results gain a leading axis M."""
-        if not self.vectorised:
+        if not self._vectorised:
             own = Batch([x[0] for x in batch.views], *(field[0] for field in batch[1:]))
             return tuple(result[None] for result in self._first(function, own))
 
@@ -70,13 +68,12 @@ class Stack:
         # All models draw the same noise, so none depends on how many others there are.
         return vmap(call, randomness="same")(self._state, batch)
 
-    def gradient(self, losses: Tensor) -> Tensor:
-        """Losses (M,) to the gradient of `flat`, (M, parameters)."""
+    def gradients(self, losses: Tensor) -> list[Tensor]:
+        """Of losses (M,), laid out as `parameters` are."""
         # Ones that owe nothing to `losses`, so that a recorded step need not compute their values.
-        gradients = torch.autograd.grad(
-            losses, self._leaves, self.flat.new_ones(len(losses)), materialize_grads=True
-        )
-        return torch.cat([each.reshape(len(self.flat), -1) for each in gradients], 1)
+        ones = torch.ones(len(losses), dtype=losses.dtype, device=losses.device)
+        gradients = torch.autograd.grad(losses, self._leaves, ones, materialize_grads=True)
+        return [each.contiguous().view_as(own) for each, own in zip(gradients, self.parameters, strict=True)]
 
 
 def plain_state(network: Network) -> str:

@@ -25,7 +25,7 @@ def record(step: Step, *inputs: Tensor) -> tuple[Tensor, Step, Step]:
     with _Recorder() as recorder:
         result = step(*slots)
     recorder.graph.output(recorder.node_of(result))
-    effects = copy.deepcopy(recorder.graph)
+    outside, effects = recorder.outside, copy.deepcopy(recorder.graph)
     effects.output_node().args = (None,)
 
     def replay_of(graph: fx.Graph) -> Step:
@@ -36,7 +36,7 @@ def record(step: Step, *inputs: Tensor) -> tuple[Tensor, Step, Step]:
         def replay(*arguments: Tensor) -> Any:
             for slot, argument in zip(slots, arguments, strict=True):
                 slot.copy_(argument)
-            return module.forward(*recorder.outside)
+            return module.forward(*outside)
 
         return replay
 

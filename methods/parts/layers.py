@@ -50,7 +50,10 @@ class BatchNorm(nn.Module):
             share = (counted / count.clamp_min(1))[:, None]
             mean = (x * share).sum(0)
             centred = x - mean
-            variance = (centred * centred * share).sum(0)
+            half = (centred.detach() * share * centred).sum(
+                0
+            )  # has half the variance's gradient, for less work
+            variance = 2 * half - half.detach()
             with torch.no_grad():
                 rate = self.momentum * (count > 1)  # one row has no variance to learn from
                 self.running_mean += rate * (mean - self.running_mean)
@@ -69,7 +72,10 @@ def dropout(x: Tensor, rate: Tensor | float, training: bool) -> Tensor:
     """Dropout whose rate may be a `Dial`."""
     if not training:
         return x
-    return x * ((uniform_like(x) + (1 - rate)).floor() / (1 - rate))
+    kept = (
+        uniform_like(x) - rate
+    ).floor() + 1  # a comparison would give booleans, which are slow to multiply
+    return x * (kept / (1 - rate))
 
 
 def stack_views(tensors: Sequence[Tensor]) -> Tensor:

@@ -53,16 +53,32 @@ class GraphIsomorphismLayer(nn.Module):
         return nodes
 
 
+class NodeLinear(nn.Module):
+    """`nn.Linear` with its matrix stored as (in, out), which is faster for a handful of rows."""
+
+    def __init__(self, width: int, out: int) -> None:
+        super().__init__()
+        self.matrix, self.bias = _uniform(width, out, bound=width**-0.5), _uniform(out, bound=width**-0.5)
+
+    def forward(self, nodes: Tensor) -> Tensor:
+        return nodes @ self.matrix + self.bias
+
+
+def _uniform(*shape: int, bound: float) -> nn.Parameter:
+    return nn.Parameter(torch.empty(shape).uniform_(-bound, bound))
+
+
 class _NodeLayer(nn.Module):
     """Normalises over the V nodes in prediction too, since running averages of so few rows are far off."""
 
     def __init__(self, width: int, out: int) -> None:
         super().__init__()
-        self.linear = nn.Linear(width, out, bias=False)  # normalisation would remove a bias
-        nn.init.kaiming_uniform_(self.linear.weight)
+        self.matrix = _uniform(
+            width, out, bound=(6 / width) ** 0.5
+        )  # Kaiming's; normalisation removes a bias
         self.weight, self.bias = nn.Parameter(torch.ones(out)), nn.Parameter(torch.zeros(out))
 
     def forward(self, nodes: Tensor) -> Tensor:
-        nodes = self.linear(nodes)
+        nodes = nodes @ self.matrix
         centred = nodes - nodes.mean(0)
         return leaky_relu(centred * (centred.square().mean(0) + 1e-5).rsqrt() * self.weight + self.bias)

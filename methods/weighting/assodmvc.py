@@ -17,7 +17,12 @@ from viewbench.methods import (
 )
 from viewbench.methods.parts.layers import BatchNorm, Linear, PerView, log_softmax, stack_views
 from viewbench.methods.parts.losses import nll
-from viewbench.methods.parts.view_graph import GraphIsomorphismLayer, adjacency, view_dissimilarity
+from viewbench.methods.parts.view_graph import (
+    GraphIsomorphismLayer,
+    NodeLinear,
+    adjacency,
+    view_dissimilarity,
+)
 from viewbench.methods.parts.views import (
     distribution_uniformity,
     equal_weights,
@@ -163,7 +168,7 @@ class Relation(nn.Module):
         embedding = EMBEDDING if adjust else width
         self.first = GraphIsomorphismLayer(views, WIDTH, embedding)
         self.second = GraphIsomorphismLayer(embedding, WIDTH, embedding)
-        adjustment = [nn.Linear(embedding, embedding), nn.Linear(embedding, width)] if adjust else []
+        adjustment = [NodeLinear(embedding, embedding), NodeLinear(embedding, width)] if adjust else []
         self.adjustment = nn.Sequential(*adjustment)
         self.register_buffer("graph", torch.zeros(views, views))
         self.register_buffer("nodes", torch.randn(views, views))

@@ -1,5 +1,6 @@
 import math
 
+import torch
 from torch import Tensor
 
 from viewbench.methods import Batch, Citation, Dial, Fidelity, LateFusion, Output, Range, Setting
@@ -9,7 +10,7 @@ from viewbench.methods.parts.losses import nll, view_nll
 from viewbench.methods.parts.views import softmax_over_views, sum_of_others, weighted_sum
 
 EXPONENTS = (0, 0.5, 1, 2, 4)
-LOG_FLOOR = -60.0  # keeps the consensus of confident views that disagree above zero in single precision
+FLOOR = 1e-26  # keeps the consensus of confident views that disagree above zero in single precision
 
 
 class Carg(LateFusion):
@@ -35,21 +36,17 @@ class Carg(LateFusion):
 
     def fuse(self, logits: Tensor, batch: Batch) -> Output:
         view_log_probs = log_softmax(logits)
-        log_own = view_log_probs.clamp_min(LOG_FLOOR)
-        own = log_own.exp()  # (V, B, K), eq. 1
+        own = view_log_probs.exp()  # (V, B, K), eq. 1
         peers = (batch.present.sum(0) - 1).clamp_min(1)
-        rest = sum_of_others(own * (batch.present / peers)[..., None]) + math.exp(LOG_FLOOR)  # eq. 6
-        both = own + rest
+        rest = sum_of_others(own * (batch.present / peers)[..., None]) + FLOOR  # eq. 6
 
-        negentropy = (own * log_own).sum(-1)
         if self.confidence == "max":
             confidence = own.mT.max(-2).values  # eq. 2
         else:
-            confidence = (1 + negentropy / math.log(self.task.classes)).clamp_min(1e-6)  # eq. 4
+            entropy = -(own * view_log_probs).sum(-1)  # eq. 3
+            confidence = (1 - entropy / math.log(self.task.classes)).clamp_min(1e-6)  # eq. 4
         consensus = (own * rest).sum(-1)  # eq. 5
-        uniqueness = (negentropy + (rest * rest.log() - both * both.log()).sum(-1)) / 2 + math.log(
-            2
-        )  # eq. 10
+        uniqueness = jensen_shannon(own, view_log_probs, rest)  # eq. 10
 
         reward = self.gamma * (uniqueness - self.theta).relu()  # eq. 11
         log_gate = self.alpha * confidence.log() + self.beta * consensus.log() + reward  # eq. 12
@@ -66,3 +63,11 @@ class Carg(LateFusion):
         confidence = output.signals["confidence"] * batch.present
         calibration = (output.view_weights - confidence / confidence.sum(0)).mean(1).square().mean()  # eq. 17
         return fused + self.lambda_aux * auxiliary + self.lambda_cal * calibration  # eq. 18
+
+
+def jensen_shannon(p: Tensor, log_p: Tensor, q: Tensor) -> Tensor:
+    """(..., K) to (...), eqs. 7 to 9. The gradients through the logarithms cancel, so they are not taken."""
+    with torch.no_grad():
+        log_middle = ((p + q) / 2).log()
+        p_ratio, q_ratio = log_p - log_middle, q.log() - log_middle
+    return ((p * p_ratio).sum(-1) + (q * q_ratio).sum(-1)) / 2
