@@ -14,7 +14,7 @@ from viewbench.datasets.faults import FAULTS
 from viewbench.errors import InputError
 from viewbench.methods import Method
 from viewbench.methods.settings import MethodError
-from viewbench.planning.cells import Cell, plan_cells, plan_variants
+from viewbench.planning.cells import Cell, plan_cells, plan_studies, plan_variants
 from viewbench.planning.experiment import Experiment
 from viewbench.planning.jobs import Job
 from viewbench.planning.label_noise import with_label_noise
@@ -71,8 +71,7 @@ def _run(experiment: Experiment, methods: Sequence[type[Method]], console: Conso
             cells = with_label_noise(cells, experiment.label_noise, store, train)
         if experiment.tune:
             cells = tune(cells, datasets, store, train)
-        studied = [cell for cell in cells if cell.jobs[0].dataset in (experiment.study_datasets or datasets)]
-        studies = [cell.varied(variant) for cell in studied for variant in variants[cell.jobs[0].method]]
+        studies = plan_studies(experiment, cells, variants)
         try:
             train(_jobs(cells + studies))
         finally:

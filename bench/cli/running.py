@@ -15,7 +15,7 @@ MOST_FAILURES_SHOWN = 20
 
 @app.command()
 def run(
-    suite: Annotated[str | None, Argument(help="bench, leaderboard, carg, assodmvc, or a TOML file.")] = None,
+    suite: Annotated[str | None, Argument(help="bench, leaderboard, paper, carg, assodmvc, or a TOML file.")] = None,
     datasets: Annotated[
         list[str] | None,
         Option("--dataset", "-d", metavar="NAME|PATH", help="Repeat, or use commas. Also: all."),

@@ -86,6 +86,19 @@ def plan_variants(
     return {method: list(_variants(experiment, method)) for method in methods}
 
 
+def plan_studies(
+    experiment: Experiment, cells: Sequence[Cell], variants: Mapping[type[Method], Sequence[Variant]]
+) -> list[Cell]:
+    """Each cell in each variant of its method. A tuned cell's variants start from what tuning chose."""
+    studies = []
+    for cell in cells:
+        for variant in variants[cell.jobs[0].method]:
+            only = experiment.ablation_datasets if variant.value is None else experiment.sweep_datasets
+            if not only or cell.jobs[0].dataset in only:
+                studies.append(cell.varied(variant))
+    return studies
+
+
 def _variants(experiment: Experiment, method: type[Method]) -> Iterator[Variant]:
     ablations = dict(method.ablations) if experiment.studies else {}
     sweeps = {name: each.sweep for name, each in method.declarations().items() if experiment.studies}

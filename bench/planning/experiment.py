@@ -59,7 +59,8 @@ class Experiment(BaseModel):
     studies: bool = False  # run the ablations and sweeps that the methods declare
     ablations: dict[str, dict[str, dict[str, dict[str, Any]]]] = {}  # method -> table -> row -> settings
     sweeps: dict[str, dict[str, list[Any]]] = {}  # method -> setting -> values
-    study_datasets: Annotated[list[str], Listed] = []  # by default, all
+    ablation_datasets: Annotated[list[str], Listed] = []  # by default, all
+    sweep_datasets: Annotated[list[str], Listed] = []
 
     # Where it runs, and where the results go
     devices: Annotated[list[str], Listed] = ["auto"]

@@ -84,6 +84,6 @@ def select_datasets(experiment: Experiment) -> tuple[list[Dataset], list[str]]:
             raise InputError(f"two different datasets are called {dataset.name!r}; rename one")
     if not datasets:
         raise InputError(f"none of the datasets is available. The first: {skipped[0]}")
-    for name in set(experiment.study_datasets) - datasets.keys() - CATALOGUE.keys():
+    for name in {*experiment.ablation_datasets, *experiment.sweep_datasets} - datasets.keys() - CATALOGUE.keys():
         raise unknown("study dataset", name, datasets)
     return list(datasets.values()), skipped

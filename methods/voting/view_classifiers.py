@@ -33,7 +33,10 @@ class ViewClassifiers(LateFusion):
 
     @classmethod
     def trained_as(cls) -> type[Method]:
-        return ViewClassifiers
+        """A rule that changes how the classifiers learn gets a fit of its own."""
+        learning = ("forward", "encode", "fuse", "loss", "prepare", "augment", "after_step", "finish")
+        is_readout = all(getattr(cls, name) is getattr(ViewClassifiers, name) for name in learning)
+        return ViewClassifiers if is_readout else cls
 
     def encode(self, batch: Batch) -> list[Tensor]:
         features = super().encode(batch)
