@@ -98,13 +98,13 @@ def _perform(parcel: Parcel, data: Path, log: Path) -> Outcome:
             name for name, checksum in own.items() if parcel.sources.get(name, checksum) != checksum
         ]:
             return Failure(f"its worker's {other[0]} is not the one that the run loaded", other_source=True)
+        dataset, device = _mapped(data), "cuda:0" if os.environ["CUDA_VISIBLE_DEVICES"] else "cpu"
         with log.open("w") as file:
             faulthandler.enable(file)  # a crash or a hang leaves the place where it happened
             if parcel.timeout:
                 faulthandler.dump_traceback_later(parcel.timeout, exit=True, file=file)
             try:
-                device = "cuda:0" if os.environ["CUDA_VISIBLE_DEVICES"] else "cpu"
-                return task.perform(_mapped(data), stored, device, parcel.threads)  # type: ignore[no-any-return]
+                return task.perform(dataset, stored, device, parcel.threads)  # type: ignore[no-any-return]
             finally:
                 faulthandler.cancel_dump_traceback_later()
                 faulthandler.disable()

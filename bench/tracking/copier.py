@@ -95,9 +95,9 @@ class Copier:
         info, ended = entry.job.info, entry.job.written
         started = ended - round(1000 * info.get("train_seconds", 0))
         tags = {KEY: entry.key, FIT: entry.job.digest}
-        run_id: str = self._client.create_run(experiment, started, tags, info["name"][-250:]).info.run_id
+        run_id: str = self._client.create_run(experiment, started, tags, entry.name).info.run_id
         source = json.dumps({"fingerprint": info["fingerprint"]})
-        dataset = Dataset(info["dataset"][:250], info["fingerprint"][:32], "viewbench", source)
+        dataset = Dataset(info["dataset"][:250], info["fingerprint"][:8], "viewbench", source)
         self._client.log_inputs(run_id, [DatasetInput(dataset)])
         self._log(run_id, entry, [*entry.scores(), *entry.curve(self._store)])
         self._client.set_terminated(run_id, "FINISHED" if info["status"] == "ok" else "FAILED", ended)

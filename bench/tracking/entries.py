@@ -41,6 +41,12 @@ class Entry:
     place: dict[str, str]  # in the tables
 
     @property
+    def name(self) -> str:
+        """The dataset goes last, since MLflow's table cuts names short and has a column for it."""
+        name, dataset = self.job.info["name"], self.job.info["dataset"]
+        return f"{name.removeprefix(f'{dataset} / ')} / {dataset}"[:250]
+
+    @property
     def state(self) -> str:
         """Of all that can change while the fit stays the same."""
         return digest([each and each.digest for each in (self.timing, self.stress)], self.place)

@@ -46,6 +46,7 @@ def serve(store: Store, port: int, announce: Callable[[str], None]) -> None:
                 raise InputError(f"MLflow's server failed; see {destination.workspace / 'server.log'}")
         finally:
             server.terminate()
+            server.wait()
 
 
 def _start_server(destination: Destination, port: int) -> subprocess.Popen[bytes]:
