@@ -7,6 +7,7 @@ from viewbench.methods import Batch, Citation, Fidelity, LateFusion, Output, Set
 from viewbench.methods.network import LINEAR_HEADS
 from viewbench.methods.parts.layers import Linear, dropout, join, log_softmax
 from viewbench.methods.parts.losses import at_label
+from viewbench.methods.parts.vectors import unit
 from viewbench.methods.parts.views import mean_over_rows, softmax_over_views, weighted_sum
 
 FLOOR = 1e-7  # under every logarithm
@@ -26,7 +27,7 @@ class Fuml(LateFusion):
     paper = {**LINEAR_HEADS, "depth": 2, "head_start": 0, "dropout": 0.1, "lr": 1e-3, "batch_size": 100}
 
     depth = Setting(0)  # further hidden layers, each as wide as its input
-    head_start = Setting(1.0)  # added to the first logits: a class that starts below zero gets no gradient
+    head_start = Setting(1.0)  # added to the initial logits, since one below zero can never recover
 
     def __init__(self, task: Task, **settings: Any) -> None:
         super().__init__(task, **settings)
@@ -34,7 +35,7 @@ class Fuml(LateFusion):
             nn.ModuleList(Linear(width, width) for width in self.feature_widths) for _ in range(self.depth)
         )
         for head in self.heads:
-            head.bias.data += self.head_start
+            head.get_parameter("bias").data += self.head_start
 
     def encode(self, batch: Batch) -> list[Tensor]:
         features = super().encode(batch)
@@ -90,9 +91,8 @@ def fuzziness(credible: Tensor) -> Tensor:
 
 def conflict(members: Tensor, present: Tensor) -> Tensor:
     """(V, B): Σ (1 − cosine) of a view with all the views, divided by V − 1."""
-    columns, views = members.mT, present.sum(0)
-    unit = columns * ((columns * columns).sum(1, keepdim=True) + 1e-16).rsqrt()
-    return (views - (unit * unit.sum(0)).sum(1)) / (views - 1).clamp_min(1)
+    columns, views = unit(members).mT, present.sum(0)
+    return (views - (columns * columns.sum(0)).sum(1)) / (views - 1).clamp_min(1)
 
 
 def _one_class(credible: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ from torch.nn.functional import softplus
 from viewbench.methods import Batch, Citation, Dial, Fidelity, Network, Output, Setting, Task
 from viewbench.methods.network import LINEAR_HEADS
 from viewbench.methods.parts.layers import BatchNorm, Linear, dropout, log_softmax, stack_views
+from viewbench.methods.parts.vectors import inverse_length, unit
 from viewbench.methods.parts.views import softmax_over_views, weighted_sum
 
 MOST_CONCENTRATED = 1e6  # the release has no bound, and can overflow
@@ -48,13 +49,12 @@ class Pml(Network):
         directions, spreads = zip(*(branch(x, has, self.dropout) for branch, x, has in inputs), strict=True)
         concentration = 1 / (softplus(torch.stack(spreads)) + 1 / MOST_CONCENTRATED)
         output = self.fuse(stack_views(directions), concentration, batch.present)
-        output.embeddings = [x * _inverse_length(x) for x in directions]
+        output.embeddings = [unit(x) for x in directions]
         return output
 
     def fuse(self, directions: Tensor, concentration: Tensor, present: Tensor) -> Output:
         """directions: (V, B, width), of any length; concentration: (V, B)."""
-        prototypes = self.prototypes * _inverse_length(self.prototypes)
-        cosines = (prototypes @ directions.mT).mT * _inverse_length(directions)  # (V, B, K)
+        cosines = (unit(self.prototypes) @ directions.mT).mT * inverse_length(directions)  # (V, B, K)
         concentration = self._within_ceiling(concentration * present)
         view_log_probs = log_softmax(cosines * concentration[..., None])
         weights = concentration / concentration.sum(0)
@@ -120,10 +120,6 @@ class _Blocks(nn.Module):
         if rate is not None:
             x = dropout(x, rate, self.training)
         return self.second_norm(self.second(x), present).relu()
-
-
-def _inverse_length(x: Tensor) -> Tensor:
-    return ((x * x).sum(-1, keepdim=True) + 1e-12).rsqrt()
 
 
 def _negentropy(log_probs: Tensor) -> Tensor:

@@ -9,8 +9,9 @@ from torch.nn.functional import softplus
 from viewbench.methods import Batch, Citation, Dial, Fidelity, Output, Range, Setting, Task, TrainingSet
 from viewbench.methods.network import LINEAR_HEADS
 from viewbench.methods.parts.evidential import Evidential, opinion
-from viewbench.methods.parts.layers import Linear, PerView, stack_views
+from viewbench.methods.parts.layers import stack_views
 from viewbench.methods.parts.row_graph import RowGraph, StoredGraph
+from viewbench.methods.parts.vectors import unit
 from viewbench.methods.parts.views import weighted_sum
 
 
@@ -39,8 +40,7 @@ class Tuned(Evidential):
 
     def __init__(self, task: Task, **settings: Any) -> None:
         super().__init__(task, **settings)
-        self.first_hop = nn.ModuleList(Linear(width, width) for width in self.feature_widths)
-        self.second_hop = PerView(self.feature_widths, task.classes)
+        self.convolutions = nn.ModuleList(_Convolution(width, task.classes) for width in self.feature_widths)
         self.noise_mean = nn.Parameter(torch.zeros(task.classes, 1))
         self.noise_spread = nn.Parameter(torch.ones(task.classes, 1))
         self.noise_share = nn.Parameter(torch.zeros(task.views, 1, 1))  # a logit
@@ -80,11 +80,8 @@ class Tuned(Evidential):
         return {"likeness": self.likeness}
 
     def _graph_terms(self, features: list[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
-        """Â(Â X W₁ + b₁) W₂ + b₂ is linear, so only K columns need hop: X W₁ W₂ (V, B, K), b₁ W₂ and b₂."""
-        terms = [
-            ((second.weight @ first.weight @ x.mT).mT, (second.weight @ first.bias)[None], second.bias[None])
-            for first, second, x in zip(self.first_hop, self.second_hop, features, strict=True)
-        ]
+        """The views' `_Convolution` terms, stacked: (V, B, K), (V, 1, K) and (V, 1, K)."""
+        terms = [convolution(x) for convolution, x in zip(self.convolutions, features, strict=True)]
         values, first_bias, second_bias = map(stack_views, zip(*terms, strict=True))
         return values, first_bias, second_bias
 
@@ -99,13 +96,25 @@ class Tuned(Evidential):
         return (share * batch.progress * noise + (1 - share) * raw).relu()  # the release lets it go negative
 
 
+class _Convolution(nn.Module):
+    """The weights of Â(Â X W₁ + b₁) W₂ + b₂. It is linear, so only K columns need cross the graph."""
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+        self.first, self.second = nn.Linear(width, width), nn.Linear(width, classes)
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """X W₁ W₂, b₁ W₂ and b₂."""
+        outer = self.second.weight
+        return (outer @ self.first.weight @ x.mT).mT, (outer @ self.first.bias)[None], self.second.bias[None]
+
+
 def mean_cosines(blocks: Iterable[tuple[Tensor, Tensor]]) -> Tensor:
     """(V, V) from blocks of evidence and presence: two views' mean cosine, over the rows that have both."""
     sums = []
     for evidence, present in blocks:
-        columns, has = evidence.detach().mT, present.to(evidence.dtype)
-        unit = (columns * ((columns * columns).sum(1, keepdim=True) + 1e-16).rsqrt()).flatten(1)
-        sums.append(torch.stack([unit @ unit.mT, has @ has.mT]))
+        directions, has = unit(evidence.detach()).mT.flatten(1), present.to(evidence.dtype)
+        sums.append(torch.stack([directions @ directions.mT, has @ has.mT]))
     total, count = torch.stack(sums).sum(0)
     return total / count.clamp_min(1)
 

@@ -82,14 +82,11 @@ def tie_gradient(table: Table, own: Tensor, ties: Ties) -> Tensor:
     flat = table.matrices.flatten(0, 1).flatten(1)
     diagonal = _diagonal(own).clone()
     _diagonal(own).zero_()
-    squares = torch.linalg.vector_norm(own, dim=(2, 3)).square()[..., None] + table.off_squares.take(
-        ties.neighbours
-    )
+    squares = _squared_norm(own)[..., None] + table.off_squares.take(ties.neighbours)
     distances = squares - 2 * _dot_rows(flat, ties.neighbours, own.flatten(2))
     _diagonal(own).copy_(diagonal)
-    pull = (
-        ties.to_neighbours * (distances.maximum(1e-5 * squares) + 1e-16).rsqrt()
-    )  # the floor hides rounding
+    distances = distances.maximum(1e-5 * squares) + 1e-16  # anything less is rounding
+    pull = ties.to_neighbours * distances.rsqrt()
     gradient = _weighted_rows(flat, ties.neighbours, -pull).view_as(own)
     _diagonal(gradient.addcmul_(own, pull.sum(-1)[..., None, None])).zero_()
     laplacian = ties.to_views.sum(-1).diag_embed() - ties.to_views
@@ -101,10 +98,11 @@ def step(table: Table, rows: Tensor, own: Tensor, gradient: Tensor, rate: float,
     """Move `own`, the matrices of `rows`, and store them. `renewal` is this gradient's share of the mean."""
     mean_squares = table.mean_squares.index_select(0, rows).lerp_(gradient * gradient, renewal)
     table.mean_squares.index_copy_(0, rows, mean_squares)
-    own.addcdiv_(gradient, mean_squares.sqrt_().add_(1e-8), value=-rate).relu_()
+    own.addcdiv_(gradient, mean_squares.sqrt_().add_(1e-8), value=-rate)
+    own.clamp_min_(1e-12)  # so that no row sums to zero
     table.matrices.index_copy_(0, rows, own.mul_(own.sum(-1, keepdim=True).reciprocal_()))
     _diagonal(own).zero_()
-    table.off_squares.index_copy_(0, rows, torch.linalg.vector_norm(own, dim=(2, 3)).square())
+    table.off_squares.index_copy_(0, rows, _squared_norm(own))
 
 
 def lazy_adam(rate: float, steps: int, epoch: Tensor) -> tuple[float, Tensor]:
@@ -119,6 +117,10 @@ def lazy_adam(rate: float, steps: int, epoch: Tensor) -> tuple[float, Tensor]:
 
 def _diagonal(matrices: Tensor) -> Tensor:
     return matrices.diagonal(dim1=-2, dim2=-1)
+
+
+def _squared_norm(matrices: Tensor) -> Tensor:
+    return torch.linalg.vector_norm(matrices, dim=(-2, -1)).square()
 
 
 def _weighted_rows(table: Tensor, index: Tensor, weights: Tensor) -> Tensor:

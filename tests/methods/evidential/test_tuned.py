@@ -50,7 +50,8 @@ def test_rows_without_the_view_are_outside_its_graph(neighbours):
 def test_hopping_with_k_columns_is_the_published_convolution():
     tuned = Tuned(Task((2,), 3, 5), hidden=0, neighbours=3).double()
     graph = normalised(tensor(OFFICIAL["graph_adjacency"]))
-    linked = tuned.second_hop[0](graph @ tuned.first_hop[0](graph @ POINTS))
+    [convolution] = tuned.convolutions
+    linked = convolution.second(graph @ convolution.first(graph @ POINTS))
     expected = torch.nn.Softplus()(torch.stack([tuned.heads[0](POINTS), linked])).mean(0)
     assert_close(tuned(Batch.of([POINTS], ALL)).extras["fused"], expected / 2)
 
