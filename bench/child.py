@@ -39,7 +39,7 @@ class Child:
             process = self._process if self._process and self._process.is_alive() else self._start()
         try:
             self._pipe.send((function, arguments))
-            return self._pipe.recv()  # type: ignore[no-any-return]
+            return self._pipe.recv()
         except (EOFError, OSError):
             process.join()
             raise DiedError(_ending(process.exitcode or 0)) from None

@@ -26,7 +26,7 @@ from viewbench.scheduling.devices import worker_devices
 from viewbench.scheduling.local import LocalWorkers
 from viewbench.scheduling.scheduler import FailedJob, Scheduler
 from viewbench.scheduling.stages import Stress, Timing, Training
-from viewbench.scheduling.tasks import Workers
+from viewbench.scheduling.tasks import Workers, sources_of
 from viewbench.storage.publishing import publish
 from viewbench.storage.results import read_results
 from viewbench.storage.store import Store, scratch_of
@@ -48,6 +48,7 @@ def run_experiment(experiment: Experiment, console: Console) -> Summary:
     methods = select_methods(experiment, registry, plugged)
     for message in registry.broken:
         log.warning("%s", message)
+    sources_of(methods)  # remembered from now, so that a later edit cannot pass for the code that was loaded
     with _blaming(methods):
         return _run(experiment, methods, console)
 

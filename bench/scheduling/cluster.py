@@ -59,6 +59,8 @@ class ClusterWorkers:
         if self._client.status == "running":
             with suppress(OSError):
                 self._client.run(cluster_host.leave, self._run, on_error="ignore")
+        else:  # or Dask reports its cancelled attempt to reconnect, with a long traceback
+            logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         self._client.close()
         self._threads.shutdown()
 
@@ -79,7 +81,7 @@ class ClusterWorkers:
             self._busy.discard(host)
         if isinstance(outcome, Failure) and outcome.other_source:
             raise InputError(f"a task on {host} was refused: {outcome.cause}; install the same source there")
-        return outcome  # type: ignore[no-any-return]
+        return outcome
 
     def _claim(self) -> str:
         """A free worker, as soon as there is one."""

@@ -15,7 +15,7 @@ from viewbench.planning.jobs import Job
 from viewbench.scheduling.progress import Progress
 from viewbench.scheduling.stages import Stage, Stored
 from viewbench.scheduling.tasks import Task, Workers, plan_tasks
-from viewbench.scheduling.worker import Failure, Outcome, source_checksums
+from viewbench.scheduling.worker import Failure, Outcome
 from viewbench.storage.files import write_atomically
 from viewbench.storage.store import Store
 
@@ -41,9 +41,6 @@ class Scheduler:
     reused: int = 0
     failures: list[FailedJob] = field(default_factory=list)
     _seen: set[tuple[str, str]] = field(default_factory=set)
-
-    def __post_init__(self) -> None:
-        source_checksums({"viewbench"})  # now, while the files are still those that the keys stand for
 
     def run(self, stage: Stage, jobs: Sequence[Job]) -> None:
         """Take through `stage` those of the jobs that have no good record of it."""

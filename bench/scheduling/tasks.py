@@ -1,7 +1,7 @@
 """A task: the jobs that one worker does together, and how it can go wrong."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +12,7 @@ import cloudpickle
 import torch
 
 from viewbench.datasets.dataset import Dataset
+from viewbench.methods import Method
 from viewbench.planning.jobs import Job
 from viewbench.scheduling.stages import Stage, Stored
 from viewbench.scheduling.worker import Failure, Outcome, Parcel, source_checksums
@@ -30,8 +31,7 @@ class Task:
 
     def packed(self, stored: Stored, timeout: float | None, threads: int = 1) -> Parcel:
         """`timeout` is for one job. A plugin's classes travel by value, and all other code by name."""
-        packages = {"viewbench", *(job.method.__module__.partition(".")[0] for job in self.jobs)}
-        sources = source_checksums(packages - {"__main__"})
+        sources = sources_of(job.method for job in self.jobs)
         return Parcel(
             cloudpickle.dumps((self, stored)), sources, timeout and timeout * len(self.jobs), threads
         )
@@ -68,6 +68,12 @@ class Workers(Protocol):
         """Start a task on a free worker. `sharers` tasks, this one included, have the cores between them."""
 
     def close(self) -> None: ...
+
+
+def sources_of(methods: Iterable[type[Method]]) -> dict[str, int]:
+    """Checksums of the code that a worker must share with us to run these methods."""
+    packages = {"viewbench", *(method.__module__.partition(".")[0] for method in methods)}
+    return source_checksums(packages - {"__main__"})
 
 
 def plan_tasks(stage: Stage, jobs: Sequence[Job]) -> list[Task]:

@@ -97,14 +97,16 @@ def _perform(parcel: Parcel, data: Path, log: Path) -> Outcome:
         if other := [
             name for name, checksum in own.items() if parcel.sources.get(name, checksum) != checksum
         ]:
-            return Failure(f"its worker's {other[0]} is not the one that the run loaded", other_source=True)
+            return Failure(
+                f"its worker has other source for {other[0]} than the run began with", other_source=True
+            )
         dataset, device = _mapped(data), "cuda:0" if os.environ["CUDA_VISIBLE_DEVICES"] else "cpu"
         with log.open("w") as file:
             faulthandler.enable(file)  # a crash or a hang leaves the place where it happened
             if parcel.timeout:
                 faulthandler.dump_traceback_later(parcel.timeout, exit=True, file=file)
             try:
-                return task.perform(dataset, stored, device, parcel.threads)  # type: ignore[no-any-return]
+                return task.perform(dataset, stored, device, parcel.threads)
             finally:
                 faulthandler.cancel_dump_traceback_later()
                 faulthandler.disable()
@@ -114,4 +116,4 @@ def _perform(parcel: Parcel, data: Path, log: Path) -> Outcome:
 
 @lru_cache(maxsize=1)
 def _mapped(data: Path) -> Dataset:
-    return joblib.load(data, mmap_mode="r")  # type: ignore[no-any-return]
+    return joblib.load(data, mmap_mode="r")

@@ -34,7 +34,7 @@ class Record:
 def encode(info: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> bytes:
     arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     text = json.dumps(
-        {"info": info, "checksums": {name: zlib.crc32(array) for name, array in arrays.items()}}
+        {"info": info, "checksums": {name: zlib.crc32(array.data) for name, array in arrays.items()}}
     )
     return save(arrays, {"viewbench": text, "checksum": str(zlib.crc32(text.encode()))})
 
@@ -49,6 +49,8 @@ def decode(path: Path, wanted: Callable[[str], bool]) -> tuple[dict[str, Any], d
             arrays = {name: file.get_tensor(name) for name in content["checksums"] if wanted(name)}
     except (SafetensorError, ValueError, KeyError, TypeError) as error:
         raise DamagedError(f"{path} is damaged") from error
-    if not intact or any(zlib.crc32(array) != content["checksums"][name] for name, array in arrays.items()):
+    if not intact or any(
+        zlib.crc32(array.data) != content["checksums"][name] for name, array in arrays.items()
+    ):
         raise DamagedError(f"{path} is damaged")
     return content["info"], arrays

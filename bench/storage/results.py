@@ -33,7 +33,7 @@ ROBUSTNESS_COLUMNS = [
     *SETUP,
     "key",
 ]
-LOST = {"status": "failed", "error": "its result file is missing or damaged; repeat the run"}
+LOST: Json = {"status": "failed", "error": "its result file is missing or damaged; repeat the run"}
 
 
 def read_results(store: Store) -> Results:
@@ -51,12 +51,13 @@ def read_results(store: Store) -> Results:
             [row for row in declined if not row["study"]], columns=["dataset", "method", *SETUP, "reason"]
         ),
         {name: MethodCard(**card) for name, card in index.methods.items()},
-        {
-            name: DatasetCard(**card | {"classes": tuple(card["classes"])})
-            for name, card in index.datasets.items()
-        },
+        {name: _dataset_card(**card) for name, card in index.datasets.items()},
         partial(_arrays, store),
     )
+
+
+def _dataset_card(classes: list[str], **rest: Any) -> DatasetCard:
+    return DatasetCard(classes=tuple(classes), **rest)
 
 
 def _job_row(store: Store, cell: Json, job: Json) -> Json:

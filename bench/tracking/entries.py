@@ -15,6 +15,7 @@ from viewbench.storage.records import Kind
 from viewbench.storage.store import Store
 
 LABELS = ("dataset", "method", "variant", "protocol", "split", "seed", "fold", "label_noise", "purpose")
+FACTS: tuple[str, ...] = ("device", "train_rows", "test_rows", "error")
 COSTS = ("params", "training_params", "train_seconds")
 KEY, FIT, STATE = "viewbench.key", "viewbench.fit", "viewbench.state"  # the tags that tie a run to the store
 
@@ -61,7 +62,7 @@ class Entry:
     @property
     def tags(self) -> dict[str, str]:
         info, stages = self.job.info, {"timing": self.timing, "stress": self.stress}
-        tags = {name: info[name] for name in ("device", "train_rows", "test_rows", "error") if name in info}
+        tags = {name: info[name] for name in FACTS if name in info}
         tags |= {f"version.{name}": version for name, version in info.get("versions", {}).items()}
         tags |= {stage: each.info.get("error", "ok") for stage, each in stages.items() if each}
         return {name: str(value) for name, value in (tags | self.place).items()}
@@ -103,7 +104,7 @@ def _stored(store: Store, kind: Kind, key: str) -> Stored | None:
 @cache
 def _read(store: Store, kind: Kind, key: str, written: int) -> Stored | None:
     record = store.find(kind, key)
-    return record and Stored(record.info, written // 10**6, digest(record.info))
+    return Stored(record.info, written // 10**6, digest(record.info)) if record else None
 
 
 def _accuracy_by_fault(conditions: list[Json]) -> dict[str, float]:

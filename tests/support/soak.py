@@ -7,7 +7,6 @@ import os
 import random
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -49,24 +48,36 @@ def soak(folder, kills, seed, experiment):
     wait_until(lambda: any(out.glob("store/tracking/new/*.db")) or (out / "mlflow.db").exists())
     _strike(run, kill_all, out)  # the first falls while MLflow creates its database
 
-    struck, checked = 1, 0
+    struck, checked, records = 1, 0, _records(undisturbed)
     while struck < kills:
-        run, seconds = start_viewbench(*command, cwd=folder), chance.uniform(0.1, 0.8) * duration
-        time.sleep(lead := chance.uniform(0, seconds))
-        _kill_workers(run)  # the run must get over this by itself
-        try:
-            output, _ = run.communicate(timeout=seconds - lead)
-        except subprocess.TimeoutExpired:
-            _strike(run, chance.choice([kill, kill_all, terminate, ctrl_c]), out)
-            struck += 1
+        run = start_viewbench(*command, cwd=folder)
+        if chance.random() < 0.3:
+            time.sleep(chance.uniform(0.1, 0.35) * duration)  # while it starts
         else:
-            assert run.returncode == 0, output
+            if chance.random() < 0.25:
+                _let_store(run, out, min(_records(out) + 1, records))
+                _kill_workers(run)  # the run must get over this by itself
+            _let_store(run, out, min(_records(out) + chance.randint(1, records // 3), records))
+            time.sleep(chance.expovariate(5))
+        _strike(run, chance.choice([kill, kill_all, terminate, ctrl_c]), out)
+        struck += run.returncode != 0
+        if _records(out) == records and struck < kills:
+            viewbench(*command, cwd=folder)
             _compare(out, undisturbed)
             shutil.rmtree(out)
             checked += 1
     viewbench(*command, cwd=folder)
     _compare(out, undisturbed)
     return checked + 1
+
+
+def _records(out):
+    return len(list(out.glob("store/*/*.safetensors")))
+
+
+def _let_store(run, out, records):
+    """Moments follow the run's progress, so that they cover it however crowded the machine is."""
+    wait_until(lambda: _records(out) >= records or run.poll() is not None)
 
 
 def _kill_workers(run):
@@ -78,14 +89,16 @@ def _kill_workers(run):
 
 
 def _strike(run, blow, out):
-    before, children = _finished(out), psutil.Process(run.pid).children(recursive=True)
-    with suppress(ProcessLookupError):
+    before, children = _finished(out), []
+    with suppress(ProcessLookupError, psutil.NoSuchProcess):  # it may have ended
+        children = psutil.Process(run.pid).children(recursive=True)
         blow(run)
     output, _ = run.communicate(timeout=PATIENCE)  # it ends once no orphan holds the pipe
     wait_for_end(children)
     assert "Traceback" not in output, output
+    assert run.returncode not in (1, 2), output
     assert before.items() <= _finished(out).items()
-    print(f"{blow.__name__:9} with {len(before)} jobs stored", flush=True)
+    print(f"{blow.__name__:9} with {_records(out)} records stored", flush=True)
 
 
 def _finished(out):

@@ -107,7 +107,7 @@ def test_a_cluster_that_cannot_serve_is_refused(cluster, tmp_path):
         file.write("CURVE_POINTS = 3\n")
     cluster.add_worker("--no-nanny")  # passed over, since the other offers a GPU
     cluster.add_worker("--no-nanny", "--resources", "GPU=1", PYTHONPATH=str(edited.parent))
-    with pytest.raises(InputError, match=r"refused: its worker's viewbench\.training\.loop is not"):
+    with pytest.raises(InputError, match=r"refused: .* other source for viewbench\.training\.loop"):
         run_toy(tmp_path, "sound", scheduler=cluster.address, devices="auto")
     assert not list(tmp_path.glob("out/store/jobs/*"))
 
@@ -125,3 +125,17 @@ def test_without_dask_the_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"viewbench\[cluster\]"):
         run_toy(tmp_path, "sound", scheduler="anywhere")
+
+
+def test_a_lost_scheduler_ends_the_run(cluster, tmp_path, monkeypatch):
+    monkeypatch.setattr("viewbench.scheduling.cluster.SECONDS_TO_CONNECT", 2)
+    cluster.add_worker("--no-nanny")
+    (cluster.folder / "waits").touch()
+    with ThreadPoolExecutor() as threads:
+        running = threads.submit(run_toy, tmp_path, "waits", scheduler=cluster.address)
+        waiting_process(cluster.folder)
+        cluster.client.close()
+        cluster.scheduler.kill()
+        with pytest.raises(InputError, match="is gone"):
+            running.result(PATIENCE)
+    assert not list(tmp_path.glob("out/store/jobs/*"))

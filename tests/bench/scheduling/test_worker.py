@@ -12,7 +12,7 @@ import cloudpickle
 import joblib
 import psutil
 import pytest
-from small_runs import wait_for_end
+from command_line import wait_until
 
 from viewbench.scheduling.worker import Failure, Parcel, Worker, source_checksums
 
@@ -55,8 +55,7 @@ def test_a_hang_ends_at_the_timeout_and_shows_where(perform):
 def test_a_death_while_idle_costs_no_task(perform):
     process = psutil.Process(perform(os.getpid))
     process.kill()
-    wait_for_end([process])
-    time.sleep(0.2)  # its other thread ends a moment later
+    wait_until(lambda: process.status() == psutil.STATUS_ZOMBIE and process.num_threads() == 1)
     assert perform(os.getpid) != process.pid
     assert perform(list) == []
 
