@@ -6,13 +6,23 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.linalg import vecdot
 
-from viewbench.methods import Batch, Citation, Fidelity, Output, Range, Setting, Solver, Task, TrainingSet
+from viewbench.methods import (
+    Batch,
+    Citation,
+    Fidelity,
+    Method,
+    Output,
+    Range,
+    Setting,
+    Solver,
+    Task,
+    TrainingSet,
+)
 from viewbench.methods.parts.views import softmax_over_views
 from viewbench.methods.parts.votes import NearestVote
 
-LOG_VARIANCE_FLOOR = -8.0  # on a row that is fitted exactly, the loss would fall without end
+LEAST_VARIANCE = 3e-4  # on a row that is fitted exactly, the loss would fall without end
 MAX_STARTS = 1024  # training codes from which a new row's may start
 FIRST_STEP = 0.3  # of a new row's code, in standard deviations of the training codes
 
@@ -20,7 +30,8 @@ FIRST_STEP = 0.3  # of a new row's code, in standard deviations of the training 
 class DuaNets(Solver):
     """Learns, without labels, a code per row that explains every view and its noise; the nearest codes vote.
 
-    There is no encoder. A new row's code is optimised on its own, against the frozen networks.
+    There is no encoder. A new row's code is optimised on its own, against the frozen decoders. Its noise is
+    taken from its own error: the noise networks know only the far smaller errors of the training rows.
     """
 
     name, title = "duanets", "DUA-Nets"
@@ -29,6 +40,7 @@ class DuaNets(Solver):
     )
     fidelity = Fidelity.RECONSTRUCTION
     paper = {"scaling": "minmax", "hidden": 512, "depth": 2, "epochs": 300}
+    training_only = ("noises",)
 
     latent = Setting(20, low=1, search=(20, 50, 100))  # width of a code
     hidden = Setting(128, low=1)  # width of the last hidden layer; each one before it is twice as wide
@@ -42,7 +54,8 @@ class DuaNets(Solver):
     def __init__(self, task: Task, **settings: Any) -> None:
         super().__init__(task, **settings)
         widths = [self.latent, *(self.hidden * 2**level for level in reversed(range(self.depth)))]
-        self.views = nn.ModuleList(ViewModel(widths, width) for width in task.widths)
+        self.decoders = nn.ModuleList(Perceptron(widths, width) for width in task.widths)
+        self.noises = nn.ModuleList(Perceptron(widths, 1) for _ in task.widths)  # each gives ln σ²
         self.vote = NearestVote(self.neighbours, task.classes)
 
     def fit(self, rows: TrainingSet) -> None:
@@ -54,100 +67,91 @@ class DuaNets(Solver):
             if epoch >= warm_up:
                 adam.param_groups[0]["lr"] = self.lr / 5 * 0.9 ** ((epoch - warm_up) // 20)
             for chosen in torch.randperm(rows.size).tensor_split(math.ceil(rows.size / self.batch_size)):
-                own = codes[chosen]
-                losses = [
-                    view.loss(own, x[chosen], with_noise=epoch >= warm_up)
-                    for view, x in zip(self.views, data.views, strict=True)
-                ]
-                (torch.stack(losses) * data.present[:, chosen]).sum(0).mean().backward()
+                losses = self.losses(codes[chosen], [x[chosen] for x in data.views], epoch >= warm_up)
+                (losses * data.present[:, chosen]).sum(0).mean().backward()
                 adam.step()
                 adam.zero_grad()
         self.vote.fit(codes.detach(), data.labels)
 
-    def forward(self, batch: Batch) -> Output:
-        codes = self.encode(batch)
-        noise = torch.stack([view.log_variance(codes.float()) for view in self.views])
-        weights = softmax_over_views(-noise, batch.present)
-        return Output(self.vote(codes), view_weights=weights, signals={"noise": (noise / 2).exp()})
+    def losses(self, codes: Tensor, views: Sequence[Tensor], with_noise: bool) -> Tensor:
+        """(V, B): the Gaussian negative log-likelihood per feature."""
+        errors = torch.stack(
+            [_squared_norm(f(codes) - x) / x.shape[1] for f, x in zip(self.decoders, views, strict=True)]
+        )
+        if not with_noise:
+            return errors / 2
+        log_variances = torch.stack([g(codes)[:, 0] for g in self.noises]).clamp_min(math.log(LEAST_VARIANCE))
+        return (errors * (-log_variances).exp() + log_variances) / 2
 
-    def encode(self, batch: Batch) -> Tensor:
-        """(B, latent): each row's code, refined from the training code that explains the row best.
+    def forward(self, batch: Batch) -> Output:
+        views = [Observed(*each) for each in zip(self.decoders, batch.views, batch.present, strict=True)]
+        codes = self.encode(views)
+        log_variances = torch.stack([view.log_variance(codes) for view in views])
+        weights = softmax_over_views(-log_variances, batch.present)
+        return Output(self.vote(codes), view_weights=weights, signals={"noise": (log_variances / 2).exp()})
+
+    def encode(self, views: Sequence["Observed"]) -> Tensor:
+        """(B, latent): each row's likeliest code, refined from the training code that explains it best.
 
         Adam treats every number apart, so rows never meet; in double precision, nor do their roundings.
         """
-        views = [Observed(*each) for each in zip(self.views, batch.views, batch.present, strict=True)]
         starts = self.vote.points[:: math.ceil(len(self.vote.points) / MAX_STARTS)]
-        codes = nn.Parameter(
-            starts[torch.stack([view.losses(starts) for view in views]).sum(0).min(0).indices]
-        )
+        best = torch.stack([view.log_variances(starts) for view in views]).sum(0).argmin(1)
+        codes = nn.Parameter(starts[best])
         adam = torch.optim.Adam([codes], betas=(0.7, 0.99), fused=True)
         first_step = FIRST_STEP * float(starts.std())
         with torch.enable_grad():
             for step in range(self.encoding_steps):
                 adam.param_groups[0]["lr"] = first_step * (1 - step / self.encoding_steps)
-                torch.stack([view.loss(codes) for view in views]).sum().backward()
+                torch.stack([view.log_variance(codes) for view in views]).sum().backward()
                 adam.step()
                 adam.zero_grad()
         return codes.detach()
 
     def count_parameters(self) -> tuple[int, int]:
-        return sum(each.numel() for each in (*self.parameters(), self.vote.points)), 0
+        decoders, noises = Method.count_parameters(self)
+        return decoders + self.vote.points.numel(), noises
 
 
-class ViewModel(nn.Module):
-    """From codes (B, latent) to a Gaussian over one view: a mean per feature, and one variance."""
-
+class Perceptron(nn.Module):
     def __init__(self, widths: Sequence[int], out: int) -> None:
         super().__init__()
-        self.body, self.head = _hidden_layers(widths), nn.Linear(widths[-1], out)
-        self.noise = _hidden_layers(widths).append(nn.Linear(widths[-1], 1))
+        self.body, self.head = nn.Sequential(), nn.Linear(widths[-1], out)
+        for before, after in pairwise(widths):
+            self.body.append(nn.Linear(before, after, bias=False))
+            self.body.append(nn.BatchNorm1d(after, momentum=0.5))  # the codes move, so old batches mislead
+            self.body.append(nn.ReLU(inplace=True))
 
-    def log_variance(self, codes: Tensor) -> Tensor:
-        return self.noise(codes)[:, 0].clamp_min(LOG_VARIANCE_FLOOR)
-
-    def loss(self, codes: Tensor, x: Tensor, with_noise: bool = True) -> Tensor:
-        """(B,)."""
-        residual = self.head(self.body(codes)) - x
-        error = vecdot(residual, residual) / x.shape[1]
-        return gaussian_nll(error, self.log_variance(codes)) if with_noise else error / 2
+    def forward(self, codes: Tensor) -> Tensor:
+        return self.head(self.body(codes))
 
 
 class Observed:
-    """A frozen `ViewModel` and B rows of its view. Their loss costs the same however wide the view is.
+    """A frozen decoder and B new rows of its view. Trying a code costs the same however wide the view is.
 
     The head reaches a subspace no wider than its input, and the part of a row outside it is a constant.
     """
 
-    def __init__(self, model: ViewModel, x: Tensor, present: Tensor) -> None:
-        self.model, self.present = copy.deepcopy(model).double().requires_grad_(False), present
-        basis, self.head = torch.linalg.qr(self.model.head.weight)
-        centred = x - self.model.head.bias
+    def __init__(self, decoder: nn.Module, x: Tensor, present: Tensor) -> None:
+        assert isinstance(decoder, Perceptron)
+        frozen = copy.deepcopy(decoder).double().requires_grad_(False)
+        self.body, self.width, self.present = frozen.body, x.shape[1], present
+        basis, self.head = torch.linalg.qr(frozen.head.weight)
+        centred = x - frozen.head.bias
         self.inside = centred @ basis
-        self.outside = vecdot(centred, centred) - vecdot(self.inside, self.inside)
+        self.outside = _squared_norm(centred) - _squared_norm(self.inside)
 
-    def loss(self, codes: Tensor) -> Tensor:
-        """(B,): of each row under its own code."""
-        residual = self.model.body(codes) @ self.head.T - self.inside
-        return self._nll(vecdot(residual, residual), self.model.log_variance(codes))
+    def log_variance(self, codes: Tensor) -> Tensor:
+        """(B,): ln of each row's mean squared error under its own code; zero where the view is missing."""
+        return self._log_mean(_squared_norm(self.body(codes) @ self.head.T - self.inside))
 
-    def losses(self, codes: Tensor) -> Tensor:
-        """(m, B): of each row under every one of m codes."""
-        distances = torch.cdist(self.model.body(codes) @ self.head.T, self.inside)
-        return self._nll(distances.square_(), self.model.log_variance(codes)[:, None])
+    def log_variances(self, codes: Tensor) -> Tensor:
+        """(B, m): the same under every one of m codes."""
+        return self._log_mean(torch.cdist(self.inside, self.body(codes) @ self.head.T).square_().T).T
 
-    def _nll(self, squares: Tensor, log_variance: Tensor) -> Tensor:
-        error = (squares + self.outside) / self.model.head.out_features
-        return gaussian_nll(error, log_variance) * self.present
+    def _log_mean(self, squares: Tensor) -> Tensor:
+        return ((squares + self.outside) / self.width + LEAST_VARIANCE).log() * self.present
 
 
-def gaussian_nll(mean_squared_error: Tensor, log_variance: Tensor) -> Tensor:
-    return (mean_squared_error * (-log_variance).exp() + log_variance) / 2
-
-
-def _hidden_layers(widths: Sequence[int]) -> nn.Sequential:
-    layers = nn.Sequential()
-    for before, after in pairwise(widths):
-        layers.append(nn.Linear(before, after, bias=False))
-        layers.append(nn.BatchNorm1d(after, momentum=0.5))  # the codes keep moving, so old batches mislead
-        layers.append(nn.ReLU(inplace=True))
-    return layers
+def _squared_norm(x: Tensor) -> Tensor:
+    return torch.linalg.vecdot(x, x)

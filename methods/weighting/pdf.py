@@ -60,14 +60,13 @@ class ConfidenceHead(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.layers = nn.Sequential(
-            nn.Linear(width, 2 * width), nn.Linear(2 * width, width), nn.Linear(width, 1)
-        )
+        self.first, self.second = nn.Linear(width, 2 * width), nn.Linear(2 * width, width)
+        self.last = nn.Linear(width, 1)
 
     def forward(self, features: Tensor) -> Tensor:
         """(B, width) to (B,). Multiplying the layers out first gives the same for a B-th of the work."""
-        *inner, last = self.layers
-        weight, bias = last.weight, last.bias
-        for layer in reversed(inner):
+        weight: Tensor = self.last.weight
+        bias: Tensor = self.last.bias
+        for layer in (self.second, self.first):
             weight, bias = weight @ layer.weight, bias + weight @ layer.bias
         return (weight @ features.mT)[0] + bias

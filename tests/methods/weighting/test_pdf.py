@@ -32,4 +32,4 @@ def test_confidence_is_trained_towards_the_probability_of_the_true_class():
 
 def test_the_head_equals_its_layers_in_turn():
     head, features = ConfidenceHead(4).double(), torch.linspace(-2, 2, 20).double().view(5, 4)
-    assert_close(head(features), head.layers(features)[:, 0])
+    assert_close(head(features), head.last(head.second(head.first(features)))[:, 0])
