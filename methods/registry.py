@@ -39,6 +39,8 @@ class Registry(Mapping[str, type[Method]]):
         name = vars(method).get("name")
         if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]*", name):
             raise MethodError(f"{method.__name__} needs a `name` of lower-case letters, digits and _")
+        if name in ("all", "core"):
+            raise MethodError(f"the name {name!r} stands for several methods")
         if self._methods.get(name, method) is not method:
             raise MethodError(f"the name {name!r} is taken by {self._methods[name].__module__}")
         for changes in (
@@ -94,7 +96,10 @@ def family(method: type[Method]) -> str:
 
 def _methods_in(module: ModuleType) -> list[type[Method]]:
     classes = [each for each in vars(module).values() if isinstance(each, type) and issubclass(each, Method)]
-    return [each for each in classes if each.__module__ == module.__name__ and "name" in vars(each)]
+    own = [each for each in classes if each.__module__ == module.__name__]
+    named = [each for each in own if "name" in vars(each)]
+    # Elsewhere a class without a name is a shared base. Alone in a plugin it is a slip, for `add` to report.
+    return named or (own if module.__name__.startswith(PLUGIN_PREFIX) else [])
 
 
 def _import_file(path: Path) -> ModuleType:
