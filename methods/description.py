@@ -1,5 +1,6 @@
 """A method's declarations as plain data, for listings, the docs and the reports."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from viewbench.methods.base import Method
@@ -24,6 +25,18 @@ def describe(method: type[Method]) -> dict[str, Any]:
             for name in fair
         ],
     }
+
+
+def markdown_table(methods: Iterable[type[Method]]) -> str:
+    """The table of methods in the manual."""
+    lines = ["| Name | Family | Basis | What it does | Source |", "|---|---|---|---|---|"]
+    for method in methods:
+        each, cited = describe(method), method.citation
+        source = "" if cited is None else ", ".join(filter(None, [f"*{cited.title}*", cited.venue]))
+        source += f" {cited.year}" if cited and cited.year else ""
+        name = f"`{method.name}`" + " †" * method.own_backbone
+        lines.append(f"| {name} | {each['family']} | {each['fidelity']} | {each['summary']} | {source} |")
+    return "\n".join(lines)
 
 
 def _in_words(search: Range | tuple[Any, ...]) -> str:

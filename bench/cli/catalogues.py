@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Typer
+from typer import Argument, Exit, Option, Typer
 
 from viewbench.cli import console, options
 
@@ -15,15 +15,18 @@ def methods(
     name: Annotated[str | None, Argument(help="A method whose settings to show.")] = None,
     plugins: options.Plugins = None,
     as_json: options.AsJson = False,
+    markdown: Annotated[bool, Option("--markdown", help="Print the manual's table.")] = False,
 ) -> None:
     """List the methods, or one method's settings."""
-    from viewbench.methods.description import describe
+    from viewbench.methods.description import describe, markdown_table
     from viewbench.planning.selection import open_registry
 
     registry, _ = open_registry(plugins or [])
     described = [describe(method) for method in ([registry.find(name)] if name else registry.values())]
     if as_json:
         print(json.dumps(described, indent=2))
+    elif markdown:
+        print(markdown_table(registry.values()))
     elif name:
         console.out.print(f"{described[0]['title']}: {described[0]['summary']}")
         _print_table(described[0]["settings"], ["name", "fair", "paper", "search"])

@@ -15,7 +15,9 @@ MOST_FAILURES_SHOWN = 20
 
 @app.command()
 def run(
-    suite: Annotated[str | None, Argument(help="bench, leaderboard, paper, carg, assodmvc, or a TOML file.")] = None,
+    suite: Annotated[
+        str | None, Argument(help="bench, leaderboard, paper, carg, assodmvc or FILE.toml.")
+    ] = None,
     datasets: Annotated[
         list[str] | None,
         Option("--dataset", "-d", metavar="NAME|PATH", help="Repeat, or use commas. Also: all."),

@@ -17,7 +17,7 @@ SCHEDULES = {  # the rate's factor, from the share of the steps already taken
 
 
 class StackedAdam:
-    """Calls the fused kernel behind `torch.optim.Adam`, once for each run of models with one rate and decay."""
+    """The fused kernel behind `torch.optim.Adam`, called for each run of models with one rate and decay."""
 
     def __init__(self, parameters: Sequence[Tensor], settings: Sequence[Settings]) -> None:
         """parameters: each (M, ...), updated in place."""

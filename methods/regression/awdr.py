@@ -18,7 +18,7 @@ class Awdr(AdaptiveRegression):
         "Pattern Recognition",
         2019,
     )
-    fidelity = Fidelity.OFFICIAL_CODE
+    fidelity = Fidelity.PAPER
 
     tolerance = Setting(5e-3)  # on the squared change of all that is learned
 

@@ -21,7 +21,7 @@ class Pdf(LateFusion):
 
     name, title = "pdf", "PDF"
     citation = Citation("Cao and Xia and Ding and Zhang and Hu", "Predictive Dynamic Fusion", "ICML", 2024)
-    fidelity = Fidelity.OFFICIAL_CODE
+    fidelity = Fidelity.PAPER
 
     hidden = Setting(128, low=1)  # on raw views, the confidence heads would grow with the width squared
 

@@ -19,7 +19,7 @@ class Qmf(LateFusion):
     citation = Citation(
         "Zhang and others", "Provable Dynamic Fusion for Low-Quality Multimodal Data", "ICML", 2023
     )
-    fidelity = Fidelity.OFFICIAL_CODE
+    fidelity = Fidelity.PAPER
     training_only = ("history", "has_view")
 
     lambda_rank = Dial(1.0, search=Range(0.1, 1.0, log=True))

@@ -16,8 +16,26 @@ from viewbench.methods.weighting.average import Average
 from viewbench.training import fitting
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "entropy_gate.py"
-PROMISED = """dataset method variant protocol seed fold status accuracy precision_macro recall_macro f1_macro
-nll brier ece params train_seconds inference_ms latency_ms""".split()
+PROMISED = [
+    "dataset",
+    "method",
+    "variant",
+    "protocol",
+    "seed",
+    "fold",
+    "status",
+    "accuracy",
+    "precision_macro",
+    "recall_macro",
+    "f1_macro",
+    "nll",
+    "brier",
+    "ece",
+    "params",
+    "train_seconds",
+    "inference_ms",
+    "latency_ms",
+]
 DATA = toy()
 
 

@@ -42,7 +42,8 @@ def test_built_in_suites_name_real_things(suite):
 def test_a_suite_file_says_all_that_flags_say_and_flags_win(tmp_path):
     (tmp_path / "gate.py").write_text("")
     (tmp_path / "mine.toml").write_text(
-        'plugins = ["gate.py"]\nseeds = 2\ntune = 4\n[set]\nepochs = 9\ncarg.alpha = 2\n[roles]\nlabel = "fault"'
+        'plugins = ["gate.py"]\nseeds = 2\ntune = 4\n'
+        '[set]\nepochs = 9\ncarg.alpha = 2\n[roles]\nlabel = "fault"'
     )
     experiment = Experiment.of(tmp_path / "mine.toml", seeds=3, tune=None, set={"epochs": "7"}, roles={})
     assert (experiment.seeds, experiment.tune, experiment.roles.label) == (3, 4, "fault")
