@@ -12,6 +12,7 @@ from typing import NamedTuple
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
+from sqlalchemy import Engine, event
 
 from viewbench.tracking.destination import Destination
 from viewbench.tracking.entries import FIT, KEY, STATE, Entry, Point, read_entries
@@ -32,6 +33,8 @@ class Copier:
         self._destination, self._store = destination, destination.store
         self._runs: dict[str, list[Run]] = {}  # by job key
         self._as_left: object = None
+        self._engines: set[Engine] = set()  # MLflow's, which it keeps to itself
+        event.listen(Engine, "engine_connect", lambda connection: self._engines.add(connection.engine))
 
     def copy(self) -> str:
         """Returns the id of the experiment that holds the results."""
@@ -39,6 +42,8 @@ class Copier:
         destination.workspace.mkdir(parents=True, exist_ok=True)
         with FileLock(destination.workspace / "lock"):
             as_left, self._as_left, stamp = self._as_left, None, destination.store_stamp()
+            for engine in self._engines:  # a kept connection would go on reading a deleted file
+                engine.dispose()
             if not destination.uri:
                 os.chdir(destination.workspace)
                 _ensure_database(destination.database)

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from viewbench.tracking.copier import Copier
 
 SECONDS_BETWEEN_COPIES = 3
+SECONDS_WORTH_A_WORD = 15
 DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",  # the next copy is the retry
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
-    "MLFLOW_SQLALCHEMYSTORE_POOLCLASS": "NullPool",  # a kept connection would write on to a deleted file
 }
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ class Tracker:
         self._woken.set()
         try:
             if error_type is None:
-                self._thread.join()
+                self._finish()
         finally:
             self._is_cancelled = True
             self._child.stop()
@@ -70,6 +70,12 @@ class Tracker:
             self._stamp = None  # copy now, so that MLflow loads while the workers train
             self._woken.set()
             yield
+
+    def _finish(self) -> None:
+        self._thread.join(SECONDS_WORTH_A_WORD)
+        if self._thread.is_alive():
+            log.warning("Copying the results to MLflow. Ctrl-C leaves the rest for later.")
+            self._thread.join()
 
     def _follow(self) -> None:
         while not self._is_ending:

@@ -45,7 +45,8 @@ def soak(folder, kills, seed, experiment):
     duration, undisturbed = time.monotonic() - started, out.rename(folder / "undisturbed")
 
     run = start_viewbench(*command, cwd=folder)
-    wait_until(lambda: any(out.glob("store/tracking/new/*.db")) or (out / "mlflow.db").exists())
+    wait_until(lambda: (out / "store/tracking/new").exists() or (out / "mlflow.db").exists())
+    time.sleep(0.3)
     _strike(run, kill_all, out)  # the first falls while MLflow creates its database
 
     struck, checked, records = 1, 0, _records(undisturbed)
@@ -72,7 +73,7 @@ def soak(folder, kills, seed, experiment):
 
 
 def _records(out):
-    return len(list(out.glob("store/*/*.safetensors")))
+    return sum(len(list(out.glob(f"store/{kind}/*"))) for kind in ("jobs", "timing", "stress"))
 
 
 def _let_store(run, out, records):
