@@ -90,6 +90,8 @@ class Registry(Mapping[str, type[Method]]):
 
 def family(method: type[Method]) -> str:
     """The folder under `methods/` that holds it, or "own" for any other place."""
+    if method.__module__ == "viewbench.auto":  # it needs the trainer, so it lives outside them
+        return "ours"
     found = re.match(r"viewbench\.methods\.(\w+)\.", method.__module__)
     return found[1] if found else "own"
 

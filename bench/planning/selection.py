@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from viewbench.auto import Auto
 from viewbench.datasets.catalogue import CATALOGUE
 from viewbench.datasets.dataset import Dataset, UnavailableError
 from viewbench.datasets.loading import load_dataset
@@ -18,6 +19,7 @@ CORE_METHODS = ("carg", "assodmvc", "tmc", "etmc", "ecml", "average", "embracene
 def open_registry(plugins: Iterable[Path] = ()) -> tuple[Registry, list[type[Method]]]:
     """Every known method, and those among them that the plugin files define."""
     registry = Registry()
+    registry.add(Auto)
     return registry, [method for path in plugins for method in registry.add_file(path)]
 
 
@@ -84,6 +86,7 @@ def select_datasets(experiment: Experiment) -> tuple[list[Dataset], list[str]]:
             raise InputError(f"two different datasets are called {dataset.name!r}; rename one")
     if not datasets:
         raise InputError(f"none of the datasets is available. The first: {skipped[0]}")
-    for name in {*experiment.ablation_datasets, *experiment.sweep_datasets} - datasets.keys() - CATALOGUE.keys():
+    studied = {*experiment.ablation_datasets, *experiment.sweep_datasets}
+    for name in studied - datasets.keys() - CATALOGUE.keys():
         raise unknown("study dataset", name, datasets)
     return list(datasets.values()), skipped

@@ -20,7 +20,8 @@ from viewbench.datasets.tables import read_frames
 from viewbench.datasets.validation import as_ranks
 from viewbench.errors import InputError
 from viewbench.methods import Method, Settings
-from viewbench.methods.registry import Registry, family
+from viewbench.methods.registry import family
+from viewbench.planning.selection import open_registry
 from viewbench.shipping.columns import ColumnGroups, Groups, column_names, holds_views, named_views
 from viewbench.shipping.fitting import job_on_all_rows, train, training_device
 from viewbench.shipping.model_file import load_model, save_model
@@ -157,10 +158,10 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
 
 def _find_method(given: str | type[Method]) -> type[Method]:
     if isinstance(given, str):
-        return Registry().find(given)
+        return open_registry()[0].find(given)
     if not (isinstance(given, type) and issubclass(given, Method)):
         raise InputError(f"method must be a name or a subclass of viewbench.methods.Method, not {given!r}")
-    Registry().add(given)  # which checks its name
+    open_registry()[0].add(given)  # which checks its name
     return given
 
 

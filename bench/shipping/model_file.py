@@ -11,7 +11,8 @@ import numpy as np
 from viewbench.datasets.schema import Schema
 from viewbench.errors import InputError
 from viewbench.methods import Method, Task
-from viewbench.methods.registry import Registry, family
+from viewbench.methods.registry import family
+from viewbench.planning.selection import open_registry
 from viewbench.shipping.columns import ColumnGroups
 from viewbench.shipping.predictor import Predictor
 from viewbench.storage.files import write_atomically
@@ -91,7 +92,7 @@ def _read(path: Path, with_arrays: bool) -> tuple[dict[str, Any], Arrays]:
 
 def _find_method(path: Path, info: dict[str, Any], plugins: Sequence[Path | type[Method]]) -> type[Method]:
     """The file's name for its method is only ever a key of the registry, so a file can run nothing."""
-    registry, name = Registry(), info["method"]
+    registry, name = open_registry()[0], info["method"]
     for plugin in plugins:
         (registry.add_file if isinstance(plugin, Path) else registry.add)(plugin)  # type: ignore[arg-type]
     if info["plugin"] and name not in registry:
