@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -49,15 +49,31 @@ class Index:
         for name in changed:
             log.warning("%s has changed, so results on its earlier contents leave the tables", name)
         places = {_place(cell): cell for cell in self.cells if cell["labels"]["dataset"] not in changed}
+        is_growing = any(_place(cell) not in places for cell in cells)
         for cell in cells:
             earlier = places.get(_place(cell))
             jobs = earlier["jobs"] if earlier and earlier["signature"] == cell["signature"] else []
+            if earlier and earlier["signature"] != cell["signature"] and not cell["labels"]["study"]:
+                # Its ablations and sweeps varied the cell that it replaces.
+                places = {at: each for at, each in places.items() if not _is_study_of(each, cell)}
             by_split = {(job["seed"], job["fold"]): job for job in [*jobs, *cell["jobs"]]}
             places[_place(cell)] = cell | {"jobs": [by_split[split] for split in sorted(by_split)]}
-        self.cells = list(places.values())
         self.datasets |= datasets
         self.methods |= methods
+        if is_growing:  # in this run's order, whichever of its cells an interrupted attempt has listed
+            _move_last(places, map(_place, cells))
+            _move_last(self.datasets, datasets)
+            _move_last(self.methods, methods)
+        self.cells = list(places.values())
+
+
+def _move_last(entries: dict[str, Json], names: Iterable[str]) -> None:
+    entries.update({name: entries.pop(name) for name in names if name in entries})
 
 
 def _place(cell: Json) -> str:
     return json.dumps(cell["labels"], sort_keys=True)
+
+
+def _is_study_of(cell: Json, main: Json) -> bool:
+    return bool(cell["labels"]["study"] and cell["labels"] | {"study": "", "variant": ""} == main["labels"])

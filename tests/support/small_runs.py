@@ -49,7 +49,7 @@ def stored_folder(path):
 
 def scores(folder):
     """All of results.csv that does not depend on the clock."""
-    return pd.read_csv(folder / "results.csv").drop(columns=TIMES).sort_values("key", ignore_index=True)
+    return pd.read_csv(folder / "results.csv").drop(columns=TIMES)
 
 
 def waiting_process(folder):

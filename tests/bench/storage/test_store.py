@@ -11,6 +11,7 @@ from command_line import PATIENCE, start_viewbench, viewbench, wait_until
 from small_runs import FORMAT_1, run_toy, scores, stored_folder, toy_command, waiting_process
 
 from viewbench.errors import InputError
+from viewbench.storage.index import Index
 from viewbench.storage.records import Record
 from viewbench.storage.results import read_results
 from viewbench.storage.store import Store
@@ -100,3 +101,17 @@ def test_two_runs_into_one_folder_take_turns(tmp_path, caplog):
     first.communicate(timeout=PATIENCE)
     assert first.returncode == 0
     assert sorted(scores(tmp_path / "out").method) == ["sound", "sound", "waits", "waits"]
+
+
+def test_the_order_of_rows_does_not_show_an_interruption():
+    def listed(*runs):
+        index = Index()
+        for names in runs:
+            labels = [{"dataset": name, "method": name, "study": "", "variant": ""} for name in names]
+            cards = {name: {"fingerprint": ""} for name in names}
+            index.add([{"labels": each, "signature": "", "jobs": []} for each in labels], cards, cards)
+        cells = [cell["labels"]["method"] for cell in index.cells]
+        return {"".join(order) for order in (cells, index.methods, index.datasets)}
+
+    assert listed("x", "c", "abc") == listed("x", "abc") == {"xabc"}
+    assert listed("abc", "a") == {"abc"}
