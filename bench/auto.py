@@ -63,16 +63,13 @@ class Auto(Solver):
             orders = [replace(order, settings=self._settings_of(method)) for order in orders]
             return [each.model for each in fit(method, views, self.task.classes, orders, batch.labels.device)]
 
-        willing = [
-            method for method in PORTFOLIO if not method.declines(self.task, self._settings_of(method))
-        ]
+        willing = [each for each in PORTFOLIO if not each.declines(self.task, self._settings_of(each))]
         held_out = {method: out_of_fold(fitted(method, inner), views, folds) for method in willing}
         self._weigh(held_out, torch.from_numpy(np.concatenate([labels[test] for _, test in folds])))
         for method in self._chosen(self.weights):
             [model] = fitted(method, [whole])
-            self.members[method.name] = Member(
-                model.method, torch.cat([*map(torch.stack, model.scalings)], 1)
-            )
+            scalings = torch.cat([torch.stack(each) for each in model.scalings], 1)
+            self.members[method.name] = Member(model.method, scalings)
 
     def _weigh(self, held_out: Mapping[type[Method], Tensor], labels: Tensor) -> None:
         """From each member's log-probabilities (rows, K). A member that diverged gets no weight."""
@@ -128,7 +125,7 @@ def floored_log(probs: Tensor) -> Tensor:
     return probs.clamp_min(1e-12).log()
 
 
-def choose_folds(folds: Sequence[tuple[Tensor, Tensor]], enough: int) -> list[tuple[Indices, Indices]]:
+def choose_folds(folds: Sequence[Sequence[Tensor]], enough: int) -> list[tuple[Indices, Indices]]:
     """The last folds that validate `enough` rows, which in time order are the latest.
 
     Only models with as many rows stack, so a fold with one row more than another loses it.

@@ -9,6 +9,7 @@ from viewbench.methods.ours.distances import METRICS
 
 USUAL = (0.5, 0.15, 0.5)  # the amplitudes' sum, and each metric's rate per mean distance
 TINY = 1e-6
+LEAST_UNITS = (TINY, 0.01)  # the cosine distances of rows that are nearer parallel are mostly rounding
 
 
 class ViewKernel(nn.Module):
@@ -52,7 +53,7 @@ class ViewKernel(nn.Module):
 
     def _similarity(self, view: int, apart: Tensor) -> Tensor:
         """Less one, which centring removes anyway: a wide kernel then keeps its precision."""
-        rates = self._values()[view, 1:] / self.unit[view].clamp_min(TINY)
+        rates = self._values()[view, 1:] / self.unit[view].maximum(apart.new_tensor(LEAST_UNITS))
         return torch.tensordot(-rates, apart, 1).expm1()
 
     def _combine(self, similarities: Iterable[Tensor], centre: Tensor, present: Tensor) -> Tensor:

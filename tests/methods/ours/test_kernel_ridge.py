@@ -78,3 +78,11 @@ def test_calibration_recovers_small_classes_from_scores_shrunk_to_the_prior():
     assert scores.argmax(1).unique().tolist() == [0]
     assert calibration(scores).argmax(1).unique().tolist() == [0, 1, 2]
     assert (calibration(scores).exp() - truth).abs().mean() < 0.02
+
+
+@pytest.mark.parametrize("scaling", ["standard", "minmax", "none"])
+def test_it_takes_constant_absent_repeated_and_far_off_views(scaling):
+    labels = np.arange(120) % 2
+    far_off = np.tile(1000 + torch.randn(60, 4).numpy() + np.float32(labels[:60, None]) * 4, (2, 1))
+    views = [far_off, np.ones((120, 1), np.float32), np.full((120, 3), np.nan, np.float32)]
+    assert (fitted(views, labels, scaling=scaling).predict(views)["probs"].argmax(1) == labels).all()
