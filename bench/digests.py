@@ -6,6 +6,7 @@ import inspect
 import json
 import sys
 import sysconfig
+import zlib
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -47,6 +48,18 @@ def source_digest(owner: Any) -> str:
             codes[module], imports = _read(module, path)
             pending += imports
     return digest(sorted(codes.values()))
+
+
+def reread_sources() -> None:
+    """Files may have been edited since this process last ran a benchmark."""
+    source_digest.cache_clear()
+    _read.cache_clear()
+    file_checksum.cache_clear()
+
+
+@cache
+def file_checksum(file: str) -> int:
+    return zlib.crc32(Path(file).read_bytes().replace(b"\r", b""))
 
 
 def _file_of(module: str) -> str | None:

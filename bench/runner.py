@@ -11,6 +11,7 @@ from traceback import walk_tb
 from rich.console import Console
 
 from viewbench.datasets.faults import FAULTS
+from viewbench.digests import reread_sources
 from viewbench.errors import InputError
 from viewbench.methods import Method
 from viewbench.methods.settings import MethodError
@@ -25,8 +26,10 @@ from viewbench.reports.results import Results
 from viewbench.scheduling.devices import worker_devices
 from viewbench.scheduling.local import LocalWorkers
 from viewbench.scheduling.scheduler import FailedJob, Scheduler
-from viewbench.scheduling.stages import Stress, Timing, Training
 from viewbench.scheduling.tasks import Workers, sources_of
+from viewbench.stages.stress import Stress
+from viewbench.stages.timing import Timing
+from viewbench.stages.training import Training
 from viewbench.storage.publishing import publish
 from viewbench.storage.results import read_results
 from viewbench.storage.store import Store, scratch_of
@@ -44,6 +47,7 @@ class Summary:
 
 
 def run_experiment(experiment: Experiment, console: Console) -> Summary:
+    reread_sources()
     registry, plugged = open_registry(experiment.plugins)
     methods = select_methods(experiment, registry, plugged)
     for message in registry.broken:
@@ -97,7 +101,7 @@ def _workers(experiment: Experiment) -> Workers:
         devices = worker_devices(experiment.devices, experiment.workers)
         return LocalWorkers(devices, scratch_of(experiment.out), experiment.timeout)
     if not find_spec("distributed"):
-        raise InputError("--scheduler needs Dask: pip install 'viewbench[cluster]'")
+        raise InputError("--scheduler needs Dask: pip install distributed")
     from viewbench.scheduling.cluster import ClusterWorkers
 
     return ClusterWorkers(experiment.scheduler, experiment.devices, experiment.workers, experiment.timeout)

@@ -52,6 +52,19 @@ class Method(nn.Module):
             if name not in self.structure:
                 self.register_buffer(f"dial_{name}", torch.tensor(value), persistent=False)
 
+    def __init_subclass__(cls) -> None:
+        for name, value in vars(cls).items():
+            hidden = getattr(super(cls, cls), name, None)
+            if isinstance(hidden, Declaration) and not isinstance(value, Declaration):
+                raise MethodError(f"{name} is a setting: write `{name} = {type(hidden).__name__}({value!r})`")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(getattr(type(self), name, None), Declaration):
+            raise MethodError(
+                f"{name} is a setting of {type(self).__name__}; give the attribute another name"
+            )
+        super().__setattr__(name, value)
+
     def forward(self, batch: Batch) -> Output:
         raise NotImplementedError(f"{type(self).__name__} does not define forward")
 

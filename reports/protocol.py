@@ -33,7 +33,11 @@ def conditions(setup: Setup, jobs: pd.DataFrame) -> str:
 def caption(setup: Setup, jobs: pd.DataFrame) -> str:
     """The conditions, and what ± means."""
     over = "seeds, which vary only the training" if setup.split in SINGLE_SPLITS else "splits"
-    return f"{conditions(setup, jobs)} Mean ± sample standard deviation over {over}."
+    text = f"{conditions(setup, jobs)} Mean ± sample standard deviation over {over}."
+    counts = jobs.groupby(["dataset", "method"]).seed.nunique().groupby("dataset").nunique()
+    if uneven := counts.index[counts > 1].tolist():
+        text += f" Methods ran unequal numbers of seeds on {listing(uneven)}; the tests pair the common ones."
+    return text
 
 
 def test_name(setup: Setup) -> str:
@@ -99,8 +103,7 @@ def _splits(setup: Setup, jobs: pd.DataFrame) -> str:
     seeds, folds = _span(cells.seed.nunique()), _span(cells.fold.nunique())
     repeats = "1 seed" if seeds == "1" else f"{seeds} seeds"
     if folds != "1":
-        scheme = "" if setup.split == "kfold" else f" by {setup.split}"
-        return f"{folds}-fold cross-validation{scheme} with {repeats}"
+        return f"{folds}-fold cross-validation with {repeats}"
     shares = (100 * jobs.test_rows / (jobs.train_rows + jobs.test_rows)).dropna().astype(float).round()
     share = f" ({_span(shares)} % test rows)" if len(shares) else ""
     if setup.split in SINGLE_SPLITS:

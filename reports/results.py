@@ -37,8 +37,9 @@ class Results:
     `jobs` has one row per job:
 
     - `key`, which names its arrays; `dataset`, `method`, `seed`, `fold`, `train_rows`, `test_rows`
-    - the `SETUP` columns: `protocol` (fair, paper), `split` (holdout, kfold, group, time, given),
-      `label_noise` ("" or such as "uniform:0.2") and `trials` (0 when untuned)
+    - the `SETUP` columns: `protocol` (fair, paper), `split` (holdout, kfold, group, time, given; "3-fold"
+      and so on for other than five folds), `label_noise`
+      ("" or such as "uniform:0.2") and `trials` (0 when untuned)
     - `study` and `variant`, both "" in the main comparison. In an ablation, `study` is its title and
       `variant` the row's label. In a sweep, `study` is the setting's name and `value` (else NaN) its value.
     - `status` (ok, failed) and `error`; the metrics of a failed job are NaN

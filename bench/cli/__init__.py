@@ -24,6 +24,7 @@ def main() -> None:
     """Exits with 0 when done, 1 if some job failed, and 2 for bad input."""
     spare_garbage_collection()
     outlive_readers()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.getLogger("viewbench").addHandler(logging.StreamHandler())
     logging.getLogger("viewbench").propagate = False
     advice = " Finished jobs are kept, and the same command resumes." if sys.argv[1:2] == ["run"] else ""

@@ -56,19 +56,28 @@ def plan_cells(
     experiment: Experiment, datasets: Sequence[Dataset], changes: Mapping[type[Method], Settings]
 ) -> list[Cell]:
     """Every method, with its changed settings, on the same partitions of every dataset."""
-    cells = []
+    cells, protocol, folds = [], experiment.protocol, experiment.folds
     for dataset in datasets:
         scheme = experiment.split or default_scheme(dataset)
         partitions = [
             Partition.of(dataset, scheme, seed, fold, split)
             for seed in range(experiment.seeds)
-            for fold, split in enumerate(outer_splits(dataset, scheme, seed, experiment.folds))
+            for fold, split in enumerate(outer_splits(dataset, scheme, seed, folds))
         ]
         tasks = [Task(dataset.widths, len(dataset.classes), len(each.train)) for each in partitions]
         for method, fixed in changes.items():
-            settings = method.resolve(fixed, experiment.protocol)
+            settings = method.resolve(fixed, protocol)
             jobs = [
-                Job(dataset.name, dataset.fingerprint, task, method, experiment.protocol, settings, partition)
+                Job(
+                    dataset.name,
+                    dataset.fingerprint,
+                    task,
+                    method,
+                    protocol,
+                    settings,
+                    partition,
+                    folds=folds,
+                )
                 for task, partition in zip(tasks, partitions, strict=True)
             ]
             signature = digest(jobs[0].key, sorted(fixed) if experiment.tune else [])

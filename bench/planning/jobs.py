@@ -16,6 +16,8 @@ from viewbench.training.fitting import Order, fit
 
 Purpose = Literal["result", "trial", "label noise"]
 
+USUAL_FOLDS = 5
+
 
 @dataclass(frozen=True, eq=False)
 class Partition:
@@ -59,7 +61,7 @@ class Partition:
         splits: Sequence[Split] = ()
         if method.folds:
             splits = inner_folds(
-                self.as_trained(dataset), self.train, self.scheme, self.seed, max(method.folds, 5)
+                self.as_trained(dataset), self.train, self.scheme, self.seed, max(method.folds, USUAL_FOLDS)
             )
         folds = [(self.train.searchsorted(each.train), self.train.searchsorted(each.test)) for each in splits]
         seed = int(np.random.SeedSequence([self.seed, self.fold]).generate_state(1)[0])
@@ -84,12 +86,18 @@ class Job:
     purpose: Purpose = "result"  # only a result keeps its weights
     variant: str = ""  # a label for people; equal jobs under two labels are still one job
     label_noise: str = ""
+    folds: int = USUAL_FOLDS  # of a k-fold split
 
     @cached_property
     def key(self) -> str:
         """Covers all that determines the result, so a stored result with this key can stand for the job."""
         sources = [source_digest(each) for each in (self.method, fit, score)]
-        recipe = self.method.__qualname__, self.protocol, dict(self.settings)
+        recipe = (
+            self.method.__qualname__,
+            getattr(self.method, "name", ""),
+            self.protocol,
+            dict(self.settings),
+        )
         return digest(self.fingerprint, self.partition.key, recipe, sources, self.purpose)
 
     @cached_property
@@ -118,6 +126,7 @@ class Job:
     def describe(self) -> dict[str, Any]:
         """What every record about this job starts with."""
         partition = self.partition
+        is_unusual = partition.scheme == "kfold" and self.folds != USUAL_FOLDS  # it needs tables of its own
         return {
             **{
                 name: getattr(self, name)
@@ -126,7 +135,7 @@ class Job:
             "method": self.method.name,
             "variant": self.variant,
             "label_noise": self.label_noise,
-            "split": partition.scheme,
+            "split": f"{self.folds}-fold" if is_unusual else partition.scheme,
             "seed": partition.seed,
             "fold": partition.fold,
             "train_rows": len(partition.train),

@@ -40,8 +40,8 @@ def select_methods(
             chosen.append(given)
         else:
             raise InputError(f"{given.__name__} is not a subclass of viewbench.methods.Method")
-    if not set(plugged) & set(chosen):
-        chosen += plugged
+    named_files = {method.__module__ for method in chosen}
+    chosen += [method for method in plugged if method.__module__ not in named_files]
     return list(dict.fromkeys(chosen))
 
 

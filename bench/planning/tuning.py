@@ -87,14 +87,16 @@ class Search:
             constant_liar=True,
         )
         self._study = optuna.create_study(sampler=sampler, direction="minimize")
-        self._study.enqueue_trial(dict(self.best))
+        self._study.enqueue_trial(
+            {name: _within(self._distributions[name], each) for name, each in self.best.items()}
+        )
 
     def ask(self) -> list[Job]:
         """The jobs of the next round; none when the budget is spent."""
         done, self._asked = len(self._errors), []
         for number in range(done, min(done + ROUND, self.trials)):
             trial = self._study.ask(self._distributions)
-            changes = {name: _rounded(value) if number else value for name, value in trial.params.items()}
+            changes = {name: _rounded(value) for name, value in trial.params.items()} if number else self.best
             jobs = [each.changed(changes, f"trial {number}") for each in self._validations]
             declined = any(job.method.declines(job.task, job.settings) for job in jobs)
             self._asked.append((trial, changes, [] if declined else jobs))
@@ -134,6 +136,11 @@ def _distribution(search: Range | tuple[Any, ...], default: Any) -> Any:
     if isinstance(default, int):
         return IntDistribution(int(low), int(high), log=search.log)
     return FloatDistribution(low, high, log=search.log)
+
+
+def _within(distribution: Any, default: Any) -> Any:
+    """A logarithmic range cannot hold a default of zero, so TPE learns of that trial at its lower end."""
+    return max(default, distribution.low) if hasattr(distribution, "low") else default
 
 
 def _rounded(value: Any) -> Any:

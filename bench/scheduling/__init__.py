@@ -1,1 +1,1 @@
-"""Getting jobs done: the stages of a job, the workers, and what happens when one fails."""
+"""Getting jobs done: tasks, the workers that take them, and what happens when one fails."""

@@ -16,9 +16,9 @@ from distributed import Client
 from viewbench.datasets.dataset import Dataset
 from viewbench.errors import InputError
 from viewbench.scheduling import cluster_host
-from viewbench.scheduling.stages import Stored
 from viewbench.scheduling.tasks import Task
 from viewbench.scheduling.worker import Failure, Outcome, Parcel, data_name
+from viewbench.stages.stage import Stored
 
 SECONDS_TO_CONNECT = 10
 SECONDS_BETWEEN_LOOKS = 1

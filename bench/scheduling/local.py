@@ -8,9 +8,9 @@ from queue import LifoQueue
 import joblib
 
 from viewbench.datasets.dataset import Dataset
-from viewbench.scheduling.stages import Stored
 from viewbench.scheduling.tasks import Task
 from viewbench.scheduling.worker import Outcome, Parcel, Worker, data_name
+from viewbench.stages.stage import Stored
 
 SECONDS_WORTH_THREADS = 30  # below this, a task's matrices are too small to share out
 

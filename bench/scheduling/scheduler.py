@@ -13,9 +13,9 @@ from rich.console import Console
 from viewbench.datasets.dataset import Dataset
 from viewbench.planning.jobs import Job
 from viewbench.scheduling.progress import Progress
-from viewbench.scheduling.stages import Stage, Stored
 from viewbench.scheduling.tasks import Task, Workers, plan_tasks
 from viewbench.scheduling.worker import Failure, Outcome
+from viewbench.stages.stage import Stage, Stored
 from viewbench.storage.files import write_atomically
 from viewbench.storage.store import Store
 
@@ -46,7 +46,7 @@ class Scheduler:
         """Take through `stage` those of the jobs that have no good record of it."""
         new = {job.key: job for job in reversed(jobs) if (stage.kind, job.key) not in self._seen}
         self._seen |= {(stage.kind, key) for key in new}
-        due = [job for job in new.values() if not self.store.has(stage.kind, job.key, **stage.current())]
+        due = [job for job in new.values() if not self.store.has(stage.kind, job.key, **stage.current(job))]
         if stage.kind == "jobs":
             self.trained, self.reused = self.trained + len(due), self.reused + len(new) - len(due)
         if due:

@@ -14,8 +14,8 @@ import torch
 from viewbench.datasets.dataset import Dataset
 from viewbench.methods import Method
 from viewbench.planning.jobs import Job
-from viewbench.scheduling.stages import Stage, Stored
 from viewbench.scheduling.worker import Failure, Outcome, Parcel, source_checksums
+from viewbench.stages.stage import Stage, Stored
 from viewbench.storage.records import Record
 
 

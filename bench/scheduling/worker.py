@@ -8,8 +8,7 @@ import os
 import pickle
 import sys
 import traceback
-import zlib
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -17,6 +16,7 @@ import joblib
 
 from viewbench.child import Child, DiedError
 from viewbench.datasets.dataset import Dataset
+from viewbench.digests import file_checksum
 from viewbench.storage.records import Record
 
 ENVIRONMENT = {
@@ -82,12 +82,7 @@ def source_checksums(packages: set[str]) -> dict[str, int]:
     """Of those packages' loaded modules, as their files were when this process first asked."""
     modules = {name: each for name, each in sys.modules.copy().items() if name.partition(".")[0] in packages}
     files = {name: getattr(module, "__file__", None) or "" for name, module in modules.items()}
-    return {name: _checksum(file) for name, file in files.items() if file.endswith(".py")}
-
-
-@cache
-def _checksum(file: str) -> int:
-    return zlib.crc32(Path(file).read_bytes().replace(b"\r", b""))
+    return {name: file_checksum(file) for name, file in files.items() if file.endswith(".py")}
 
 
 def _perform(parcel: Parcel, data: Path, log: Path) -> Outcome:

@@ -14,7 +14,7 @@ from viewbench.planning.jobs import Job
 from viewbench.planning.tuning import tune
 from viewbench.scheduling.local import LocalWorkers
 from viewbench.scheduling.scheduler import Scheduler
-from viewbench.scheduling.stages import Training
+from viewbench.stages.training import Training
 from viewbench.storage.store import Store
 
 

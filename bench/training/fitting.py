@@ -167,6 +167,7 @@ def _prepared(
         elif isinstance(built, Network):
             with torch.no_grad():
                 built.prepare(rows)
+            built.train()
     return built
 
 

@@ -62,6 +62,8 @@ class Model:
             raise ValueError(
                 f"log_probs has shape {tuple(output.log_probs.shape)}, not (rows, classes) {wanted}"
             )
+        if (output.log_probs.logsumexp(-1).abs() > 0.01).any():
+            raise ValueError("the probabilities in log_probs do not sum to one; apply log_softmax to logits")
         probs = output.log_probs.contiguous().softmax(-1).float()
         parts = {"probs": probs, "uncertainty": 1 - probs.amax(-1)}
         if output.uncertainty is not None:

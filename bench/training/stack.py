@@ -1,15 +1,29 @@
 """M networks of one structure, run as one."""
 
 from collections.abc import Callable, Sequence
+from numbers import Number
+from types import BuiltinFunctionType, FunctionType, NoneType
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.func import functional_call, vmap
+from torch.utils._pytree import tree_flatten
 
 from viewbench.methods import Batch, Network, Settings
 
 MODULE_INTERNALS = vars(nn.Module()).keys()
+PLAIN = (
+    NoneType,
+    Number,
+    str,
+    range,
+    slice,
+    type,
+    torch.dtype,
+    FunctionType,
+    BuiltinFunctionType,
+)  # `repr` tells all
 
 
 class UnstackableError(Exception):
@@ -56,7 +70,11 @@ class Stack:
         """`function` of each network and its own batch. The results gain a leading axis M."""
         if not self._vectorised:
             own = Batch([x[0] for x in batch.views], *(field[0] for field in batch[1:]))
-            return tuple(result[None] for result in self._first(function, own))
+            results = self._first(function, own)
+            for leaf, stacked in zip(self._leaves, self.parameters, strict=True):
+                if leaf.data_ptr() != stacked.data_ptr():  # `parameter.data = ...` has cut it loose
+                    leaf.data = stacked[0].copy_(leaf.detach())
+            return tuple(result[None] for result in results)
 
         def call(state: dict[str, Tensor], own: Batch) -> tuple[Tensor, ...]:
             after = dict(state)
@@ -78,12 +96,14 @@ class Stack:
 
 def plain_state(network: Network) -> str:
     """The attributes that are neither parameters nor buffers. A stack sees only its first network's."""
-    described = []
+    described: list[object] = [name for name, _ in network.named_buffers()]
     for module in network.modules():
-        for name, value in vars(module).items():
-            if name not in MODULE_INTERNALS:
-                described.append((name, id(value) if isinstance(value, Tensor) else value))
-    return repr(described)
+        for name in vars(module).keys() - MODULE_INTERNALS:
+            leaves, layout = tree_flatten(vars(module)[name])
+            if not all(isinstance(leaf, PLAIN) for leaf in leaves):
+                raise UnstackableError(f"it keeps {name} outside parameters and buffers")
+            described.append((name, layout, leaves))
+    return repr(sorted(map(repr, described)))
 
 
 class _Applied(nn.Module):

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, fx
+from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
 
@@ -22,7 +23,7 @@ aten = torch.ops.aten
 def record(step: Step, *inputs: Tensor) -> tuple[Tensor, Step, Step]:
     """Run `step`. Returns its result, a replay, and a faster replay that has only its side effects."""
     slots = [each.clone() for each in inputs]
-    with _Recorder() as recorder:
+    with _NoWayOut(), _Recorder() as recorder:
         result = step(*slots)
     recorder.graph.output(recorder.node_of(result))
     outside, effects = recorder.outside, copy.deepcopy(recorder.graph)
@@ -92,6 +93,15 @@ class _Recorder(TorchDispatchMode):
             else:
                 raise RuntimeError("the step reads one tensor's memory as another type")
         return self._nodes[identity]
+
+
+class _NoWayOut(TorchFunctionMode):
+    """These hand values to Python without an operation that the recorder would see."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function in (Tensor.tolist, Tensor.numpy, Tensor.__array__):
+            raise RuntimeError(f"{function.__name__} lets the values of a tensor steer the step")
+        return function(*args, **kwargs or {})
 
 
 def _identity(tensor: Tensor) -> tuple[Any, ...]:

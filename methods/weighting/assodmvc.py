@@ -52,6 +52,7 @@ class AssoDmvc(Network):
     )
     fidelity = Fidelity.PAPER
     paper = {
+        "scaling": "none",
         "hidden": 0,
         "optimizer": "adam",
         "lr": 1e-3,

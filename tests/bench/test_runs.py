@@ -1,6 +1,8 @@
 """What a run does with its options, from the plan to results.csv."""
 
+import importlib
 import json
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -152,3 +154,41 @@ def test_a_method_that_declines_gets_a_dash_and_no_job(run, tmp_path):
     assert {job.method.name for task in workers.tasks for job in task.jobs} == {"average"}
     assert summary.failures == []
     assert "3 classes are too many" in (tmp_path / "report" / "leaderboard.md").read_text()
+
+
+def test_methods_from_one_factory_are_different_jobs(run):
+    def made(name, loss_weight):
+        loss = lambda self, output, batch: loss_weight * Average.loss(self, output, batch)  # noqa: E731
+        return type("Made", (Average,), {"name": name, "loss": loss, "__module__": __name__})
+
+    accuracy = run(methods=[made("learns", 1), made("unlearns", -1)])[0].results.jobs.accuracy
+    assert accuracy[0] > 0.8 > accuracy[1]
+
+
+def test_a_reloaded_method_is_trained_again(run, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "edited", None)
+    for factor in ("1", "2.0"):
+        (tmp_path / "edited.py").write_text(EXAMPLE.read_text().replace("* entropy", f"* entropy * {factor}"))
+        del sys.modules["edited"]
+        importlib.invalidate_caches()
+        assert run(methods=[importlib.import_module("edited").EntropyGate])[0].trained == 1
+
+
+def test_other_numbers_of_folds_get_other_tables(run):
+    run(split="kfold")
+    assert set(run(split="kfold", folds=3, methods="carg")[0].results.jobs.split) == {"kfold", "3-fold"}
+
+
+def test_studies_leave_the_tables_with_the_cell_that_they_varied(run, monkeypatch):
+    monkeypatch.setattr("viewbench.runner.publish", lambda *given, **options: None)
+    run(sweeps={"average": {"lr": [0.1]}})
+    assert set(run(sweeps={"average": {"lr": [0.2]}})[0].results.jobs.variant) == {"", "lr=0.1", "lr=0.2"}
+    assert run(set={"epochs": 2})[0].results.jobs.variant.tolist() == [""]
+
+
+def test_the_caption_says_when_methods_ran_unequal_numbers_of_seeds(run, tmp_path):
+    run(seeds=2)
+    assert "unequal" not in (tmp_path / "report" / "leaderboard.md").read_text()
+    run(methods="carg")
+    assert "unequal numbers of seeds on data" in (tmp_path / "report" / "leaderboard.md").read_text()

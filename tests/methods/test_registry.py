@@ -2,10 +2,14 @@ import sys
 from pathlib import Path
 
 import pytest
+from torch import nn
 
 import viewbench.methods
+from viewbench.methods import Task
+from viewbench.methods.description import markdown_table
 from viewbench.methods.registry import Registry
 from viewbench.methods.settings import MethodError
+from viewbench.planning.selection import open_registry
 
 EXAMPLE = (Path(__file__).parents[2] / "examples" / "entropy_gate.py").read_text()
 
@@ -45,6 +49,7 @@ def test_an_entry_point_is_found(folder, monkeypatch, target):
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
+        (EXAMPLE.replace("    def fuse", "    lr = 0.1\n    def fuse"), r"write `lr = Dial\(0.1\)`"),
         ("def (:", "SyntaxError"),
         ("raise SystemExit(3)", "SystemExit"),
         (EXAMPLE.replace('"entropy_gate"', '"carg"'), "'carg' is taken"),
@@ -65,3 +70,17 @@ def test_an_edited_plugin_is_loaded_anew(tmp_path):
         (tmp_path / "mine.py").write_text(EXAMPLE.replace("Dial(1.0", f"Dial({default}"))
         [method] = Registry().add_file(tmp_path / "mine.py")
         assert method.resolve({})["sharpness"] == default
+
+
+def test_the_manuals_table_is_the_registrys():
+    """`viewbench methods --markdown` prints it."""
+    page = (Path(__file__).parents[2] / "docs" / "methods.md").read_text("utf-8")
+    built_in = [
+        method for method in open_registry()[0].values() if method.__module__.startswith("viewbench.")
+    ]
+    assert markdown_table(built_in) in page
+
+
+def test_a_layer_cannot_take_a_settings_name():
+    with pytest.raises(MethodError, match="dropout is a setting"):
+        Registry()["average"](Task((1,), 2, 1)).dropout = nn.Dropout()

@@ -10,6 +10,10 @@ from in_process import InProcess, run_here
 from viewbench.contract import toy
 from viewbench.datasets.dataset import Dataset
 from viewbench.datasets.splits import outer_splits
+from viewbench.planning.cells import plan_cells
+from viewbench.planning.experiment import Experiment
+from viewbench.planning.selection import open_registry
+from viewbench.planning.tuning import Search
 
 DATA = toy()
 QUICK = {"epochs": 4, "hidden": 8}
@@ -99,3 +103,12 @@ def test_a_larger_budget_reuses_whole_rounds_and_has_its_own_table(tune, tmp_pat
     assert summary.results.jobs.trials.tolist() == [5, 10]
     shutil.rmtree(tmp_path / "store" / "tuning")
     assert tune(tmp_path, tune=10)[0].trained == 0
+
+
+@pytest.mark.parametrize("protocol", ["fair", "paper"])
+def test_every_methods_search_starts_from_its_own_settings_and_stays_valid(protocol):
+    experiment = Experiment.of(protocol=protocol, seeds=1)
+    for cell in plan_cells(experiment, [DATA], {method: {} for method in open_registry()[0].values()}):
+        search = Search(cell.jobs[0], {}, 5)
+        search.start(DATA)
+        assert search.ask()[0].settings == cell.jobs[0].settings

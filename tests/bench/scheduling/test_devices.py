@@ -17,7 +17,7 @@ from viewbench.planning.experiment import Experiment
 from viewbench.scheduling.devices import worker_devices
 from viewbench.scheduling.local import LocalWorkers
 from viewbench.scheduling.scheduler import Scheduler
-from viewbench.scheduling.stages import Stage
+from viewbench.stages.stage import Stage
 from viewbench.storage.store import Store
 
 

@@ -16,7 +16,7 @@ from viewbench.methods.registry import Registry
 from viewbench.methods.weighting.average import Average
 from viewbench.planning.cells import plan_cells
 from viewbench.planning.experiment import Experiment
-from viewbench.scheduling.stages import Training
+from viewbench.stages.training import Training
 from viewbench.training.model import CPU
 from viewbench.training.randomness import python_streams
 

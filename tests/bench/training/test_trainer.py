@@ -145,12 +145,18 @@ def replace_a_buffer(self, logits, batch):
     return 1 + self.total
 
 
+def draw_from_own_generator(self, logits, batch):
+    return 1 + self.training * vars(self).setdefault("rng", np.random.default_rng(0)).random()
+
+
 UNSTACKABLE = {
     "branches on the epoch": lambda self, logits, batch: 2 if batch.epoch > 3 else 1,
     "lists the epoch": lambda self, logits, batch: 1 + batch.epoch.tolist(),
     "branches on noise": lambda self, logits, batch: 2 if self.training and torch.rand(()) > 0.5 else 1,
     "selects by mask": lambda self, logits, batch: 1 + 0 * logits[batch.present].sum(),
     "draws from Python": lambda self, logits, batch: 1 + self.training * random.random(),
+    "lists a random order": lambda self, logits, batch: 1 + self.training * torch.randperm(3).tolist()[0],
+    "owns a generator": draw_from_own_generator,
     "counts in Python": count_calls,
     "replaces a buffer": replace_a_buffer,
 }
@@ -175,10 +181,10 @@ def test_code_that_cannot_be_replayed_is_trained_one_model_at_a_time(habit):
 def test_values_kept_outside_buffers_are_never_taken_from_a_stack_mate():
     class Forgetful(Plain):
         def prepare(self, rows):
-            self.level = rows.whole().views[0][0, 0]
+            self.levels = [rows.whole().views[0][50, 0] * torch.eye(99).roll(40, 1)]  # all print alike
 
         def factor(self, logits, batch):
-            return 5 + getattr(self, "level", 0)
+            return 5 + getattr(self, "levels", [torch.zeros(())])[0].sum() / 99
 
     each = fitted(Forgetful, {}, {})[1]
     assert "outside parameters and buffers" in each.unstacked_because
@@ -190,3 +196,26 @@ def test_a_methods_own_error_comes_through():
     method = type("Broken", (Plain,), {"factor": lambda self, logits, batch: torch.ones(7)})
     with pytest.raises(RuntimeError, match="must match the size"):
         fitted(method, {})
+
+
+def test_a_parameter_that_is_clamped_through_its_data_goes_on_learning():
+    def in_place(self, batch):
+        self.norm.weight.clamp_max_(1.05)
+
+    def rebound(self, batch):
+        self.norm.weight.data = self.norm.weight.data.clamp_max(1.05)
+
+    for hook in (in_place, rebound):
+        [each] = fitted(type("Clamped", (Plain,), {"after_step": hook}), {"epochs": 25})
+        torch.testing.assert_close(each.model.method.norm.weight.detach(), torch.full((3,), 1.05))
+
+
+def test_evaluation_mode_in_prepare_does_not_last_into_training():
+    method = type("Peeks", (Plain,), {"prepare": lambda self, rows: self.eval()})
+    np.testing.assert_array_equal(probs(fitted(method, {})), probs(fitted(Plain, {})))
+
+
+def test_logits_passed_off_as_log_probabilities_are_refused():
+    method = type("Raw", (Plain,), {"fuse": lambda self, logits, batch: Output(logits.mean(0))})
+    with pytest.raises(ValueError, match="apply log_softmax"):
+        probs(fitted(method, {}))

@@ -1,0 +1,47 @@
+"""Stressing the stored models of one partition together, so that its rows are corrupted once."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import torch
+
+from viewbench.datasets.dataset import Dataset
+from viewbench.datasets.faults import Fault
+from viewbench.datasets.splits import Split
+from viewbench.digests import digest, source_digest
+from viewbench.evaluation.stress import conditions, stress
+from viewbench.planning.jobs import Job
+from viewbench.stages.stage import Stage, Stored, restored
+from viewbench.storage.records import Record
+
+
+class Stress(Stage):
+    kind, verb = "stress", "Stressing"
+
+    def __init__(self, faults: Mapping[str, Fault], datasets: Mapping[str, Dataset]) -> None:
+        self.faults = dict(faults)
+        self._views = {name: list(dataset.views) for name, dataset in datasets.items()}
+        sources = {name: (source_digest(each.apply), each.severities) for name, each in faults.items()}
+        self._suite = digest(sources, source_digest(stress))
+
+    def group(self, job: Job) -> Hashable:
+        return job.dataset, job.partition.key
+
+    def current(self, job: Job) -> dict[str, Any]:
+        return {"suite": self._suite, "views": self._views[job.dataset]}
+
+    def run(
+        self, dataset: Dataset, jobs: Sequence[Job], stored: Stored, device: torch.device
+    ) -> list[Record]:
+        partition, models = jobs[0].partition, [restored(job, stored, device) for job in jobs]
+        results = stress(models, self.faults, dataset, Split(partition.train, partition.test), partition.seed)
+        return [
+            self.succeeded(job, {"conditions": rows}, arrays)
+            for job, (rows, arrays) in zip(jobs, results, strict=True)
+        ]
+
+    def failed(self, job: Job, error: str) -> Record:
+        """With a row of blanks for each condition, so that no mean leaves the job out in silence."""
+        record, planned = super().failed(job, error), conditions(self.faults, self._views[job.dataset])
+        record.info["conditions"] = [each._asdict() for each in planned]
+        return record
