@@ -51,7 +51,7 @@ lint: $(READY) ## Run ruff, mypy and the import rules
 	@tree=$$(mktemp -d) && trap 'rm -rf $$tree' EXIT && \
 	cp -R bench $$tree/viewbench && cp -R datasets methods reports $$tree/viewbench && \
 	MYPYPATH=$$tree $(BIN)/mypy -p viewbench && MYPYPATH=$$tree $(BIN)/mypy perf && \
-	PYTHONPATH=$$tree $(BIN)/lint-imports --no-cache
+	PYTHONPATH=$$tree $(BIN)/lint-imports --no-cache --no-logo
 
 pins: ## Write the versions in .venv to constraints.txt
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt

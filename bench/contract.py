@@ -90,7 +90,7 @@ def has_gradients(method: type[Method]) -> None:
     *views, labels = as_tensors(
         [*(view[train] for view in data.views.values()), data.labels[train]], model.device
     )
-    late = {"epoch": torch.tensor(50.0), "progress": torch.tensor(0.5)}  # past any warm-up
+    late: dict[str, Any] = {"epoch": torch.tensor(50.0), "progress": torch.tensor(0.5)}  # past any warm-up
     batch = network.augment(model.batch(views)._replace(labels=labels, rows=torch.arange(len(train)), **late))
     network.loss(network(batch), batch).backward()
     for name, parameter in network.named_parameters():
@@ -103,7 +103,8 @@ def has_gradients(method: type[Method]) -> None:
 def is_repeatable(method: type[Method]) -> None:
     """Gives the same result for the same seed."""
     data = toy()
-    _require_close(*(_probs(_fit(method, data, BRIEF)[0].model, data) for _ in range(2)), tolerance=0)
+    first, second = (_probs(_fit(method, data, BRIEF)[0].model, data) for _ in range(2))
+    _require_close(first, second, tolerance=0)
 
 
 def ignores_its_stack_mates(method: type[Method]) -> None:
@@ -132,7 +133,8 @@ def never_sees_test_rows(method: type[Method]) -> None:
     other = replace(
         data, views={name: np.where(test, 9 - 5 * view, view) for name, view in data.views.items()}
     )
-    _require_close(*(_probs(_fit(method, each, BRIEF)[0].model, data) for each in (data, other)), tolerance=0)
+    first, second = (_probs(_fit(method, each, BRIEF)[0].model, data) for each in (data, other))
+    _require_close(first, second, tolerance=0)
 
 
 def can_be_stored(method: type[Method]) -> None:

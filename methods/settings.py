@@ -63,7 +63,7 @@ class Setting(Declaration[T]):
     """
 
     def __get__(self, method: Any, owner: type) -> T:
-        return self if method is None else method.structure[self.name]
+        return self if method is None else method.structure[self.name]  # type: ignore[return-value]
 
 
 @dataclass

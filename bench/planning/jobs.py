@@ -91,7 +91,8 @@ class Job:
     @cached_property
     def key(self) -> str:
         """Covers all that determines the result, so a stored result with this key can stand for the job."""
-        sources = [source_digest(each) for each in (self.method, fit, score)]
+        owners: list[Any] = [self.method, fit, score]
+        sources = [source_digest(each) for each in owners]
         recipe = (
             self.method.__qualname__,
             getattr(self.method, "name", ""),

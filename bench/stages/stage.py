@@ -1,6 +1,6 @@
 """What the scheduler needs to know of any stage."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import torch
@@ -26,9 +26,9 @@ class Stage:
     ) -> list[Record]:
         raise NotImplementedError
 
-    def group(self, job: Job) -> Hashable:
+    def group(self, job: Job) -> tuple[object, ...]:
         """Jobs of one group can be done together."""
-        return job.dataset
+        return (job.dataset,)
 
     def needs(self, job: Job) -> tuple[Kind, str]:
         """The record that `run` finds in `stored`, if the store has it."""

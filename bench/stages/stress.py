@@ -1,6 +1,6 @@
 """Stressing the stored models of one partition together, so that its rows are corrupted once."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
@@ -24,7 +24,7 @@ class Stress(Stage):
         sources = {name: (source_digest(each.apply), each.severities) for name, each in faults.items()}
         self._suite = digest(sources, source_digest(stress))
 
-    def group(self, job: Job) -> Hashable:
+    def group(self, job: Job) -> tuple[object, ...]:
         return job.dataset, job.partition.key
 
     def current(self, job: Job) -> dict[str, Any]:

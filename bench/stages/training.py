@@ -1,7 +1,7 @@
 """Fitting a stack of jobs, and scoring each on its test rows."""
 
 import platform
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 
@@ -23,7 +23,7 @@ class Training(Stage):
         # A processor gains nothing once a stack has outgrown its cache. A GPU idles until it is large.
         self.most_jobs = 128 if on_gpu else 10
 
-    def group(self, job: Job) -> Hashable:
+    def group(self, job: Job) -> tuple[object, ...]:
         method = job.fitting.method
         apart = None if issubclass(method, Network) else job.partition.key  # solvers do not stack
         return job.dataset, method, job.task, apart, *method.structural(job.settings).values()
@@ -40,7 +40,8 @@ class Training(Stage):
     def run(
         self, dataset: Dataset, jobs: Sequence[Job], stored: Stored, device: torch.device
     ) -> list[Record]:
-        fits, records = _fits(dataset, jobs, stored, device), {}
+        fits = _fits(dataset, jobs, stored, device)
+        records: dict[Job, Record] = {}
         for method in dict.fromkeys(job.method for job in jobs):
             own = [job for job in jobs if job.method is method]
             shared = [fits[job.fitting.key] for job in own]

@@ -84,9 +84,8 @@ class Model:
         """`state`, once a model restored from it has predicted the first of `rows` as this one does."""
         state = self.state()
         restored = self.restore(type(self.method), self.method.task, settings, state, self.device)
-        if not np.allclose(
-            *(model.predict(views, rows[:8])["probs"] for model in (self, restored)), atol=1e-4
-        ):
+        own, again = (model.predict(views, rows[:8])["probs"] for model in (self, restored))
+        if not np.allclose(own, again, atol=1e-4):
             raise ValueError(
                 "it predicts differently once stored; keep all that it learns in parameters or buffers"
             )

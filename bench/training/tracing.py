@@ -48,7 +48,7 @@ class _Recorder(TorchDispatchMode):
     """Knows a tensor by its memory and layout, so a whole chain of views costs a replay one call at most."""
 
     def __init__(self) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.graph = fx.Graph()
         self.outside: list[Tensor] = []  # memory that was there before the step: parameters, data, inputs
         self._makers: dict[torch.UntypedStorage, tuple[fx.Node, torch.dtype]] = {}
