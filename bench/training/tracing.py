@@ -1,12 +1,14 @@
 """Recording a training step once, so that later steps skip autograd, vmap and the modules' Python.
 
-A replay calls the same kernels on the same memory, so its numbers are those of the step itself. PyTorch's
-`make_fx` makes such a graph too, but takes a second or two for it, which is longer than most stacks train.
+A replay calls the same kernels, or their stand-ins from `kernels.py`, on the same memory. PyTorch's `make_fx`
+makes such a graph too, but takes a second or two for it, which is longer than most stacks train.
 """
 
 import copy
 import operator
+import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -14,6 +16,8 @@ from torch import Tensor, fx
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map_only
+
+from viewbench.training.kernels import fastest
 
 Step = Callable[..., Any]
 
@@ -31,17 +35,33 @@ def record(step: Step, *inputs: Tensor) -> tuple[Tensor, Step, Step]:
 
     def replay_of(graph: fx.Graph) -> Step:
         graph.eliminate_dead_code()
-        module = fx.GraphModule({}, graph)
+        run: Step = partial(fx.GraphModule({}, graph).forward, *outside)
+        if result.is_cuda and os.environ.get("VIEWBENCH_CUDA_GRAPHS") == "1":
+            run = _captured(run)
 
-        @torch.no_grad()
+        @torch.inference_mode()
         def replay(*arguments: Tensor) -> Any:
             for slot, argument in zip(slots, arguments, strict=True):
                 slot.copy_(argument)
-            return module.forward(*outside)
+            return run()
 
         return replay
 
     return result, replay_of(recorder.graph), replay_of(effects)
+
+
+@torch.no_grad()
+def _captured(run: Step) -> Step:
+    """`run` as one launch of a CUDA graph. Capturing executes nothing, so it takes no step."""
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = run()
+
+    def launch() -> Tensor | None:
+        graph.replay()
+        return None if result is None else result.clone()  # the next launch overwrites it
+
+    return launch
 
 
 class _Recorder(TorchDispatchMode):
@@ -66,7 +86,8 @@ class _Recorder(TorchDispatchMode):
         result = op(*args, **kwargs or {})
         if op.is_view or op is aten._unsafe_view.default or torch.Tag.inplace_view in op.tags:
             return result
-        node = self.graph.call_function(op, *tree_map_only(Tensor, self.node_of, (args, kwargs or {})))
+        kernel, args = fastest(op, args, result)
+        node = self.graph.call_function(kernel, *tree_map_only(Tensor, self.node_of, (args, kwargs or {})))
         if isinstance(result, Tensor):
             self._made(result, node)
         elif isinstance(result, tuple | list):

@@ -10,7 +10,7 @@ from viewbench.datasets.scaling import Scaling
 from viewbench.methods import Batch, LateFusion, Network, Output, Task
 from viewbench.methods.weighting.average import Average
 from viewbench.planning.selection import open_registry
-from viewbench.training import feed, loop, memory
+from viewbench.training import feed, kernels, loop, memory
 from viewbench.training.fitting import Order, fit
 from viewbench.training.loop import batch_sizes
 
@@ -19,7 +19,7 @@ VIEWS = list(DATA.views.values())
 NETWORKS = {name: method for name, method in open_registry()[0].items() if issubclass(method, Network)}
 
 
-def fitted(method, *changes, device="cpu", first_seed=0):
+def fitted(method, *changes, first_seed=0):
     rows, folds = np.arange(100), [(np.arange(80), np.arange(80, 100))]
     orders = [
         Order(
@@ -31,7 +31,7 @@ def fitted(method, *changes, device="cpu", first_seed=0):
         )
         for seed, each in enumerate(changes, first_seed)
     ]
-    return fit(method, VIEWS, 3, orders, torch.device(device))
+    return fit(method, VIEWS, 3, orders)
 
 
 def probs(fits):
@@ -70,6 +70,7 @@ def test_a_stack_trains_each_model_as_a_plain_pytorch_loop_does(optimizer, clip_
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_a_replayed_step_gives_exactly_the_numbers_of_a_run_one(name, monkeypatch):
+    monkeypatch.setattr(kernels, "mkl_is_slow", lambda: False)
     results = []
     for threshold in (0, 10**9):
         monkeypatch.setattr(loop, "STEPS_WORTH_TRACING", threshold)
@@ -78,6 +79,19 @@ def test_a_replayed_step_gives_exactly_the_numbers_of_a_run_one(name, monkeypatc
     assert results[0][0].unstacked_because == ""
     np.testing.assert_array_equal(*map(probs, results))
     np.testing.assert_array_equal(*(fits[1].arrays["curve"] for fits in results))
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this PyTorch has no oneDNN")
+@pytest.mark.parametrize("name", ["carg", "tmc", "gated"])
+def test_stand_in_kernels_change_only_the_rounding(name, monkeypatch):
+    monkeypatch.setattr(loop, "STEPS_WORTH_TRACING", 0)
+    for limit in ("LEAST_ELEMENTS", "LEAST_MULTIPLICATIONS", "LEAST_SIDE"):
+        monkeypatch.setattr(kernels, limit, 0)
+    results = []
+    for is_slow in (True, False):
+        monkeypatch.setattr(kernels, "mkl_is_slow", lambda is_slow=is_slow: is_slow)
+        results.append(probs(fitted(NETWORKS[name], {}, {})))
+    assert 0 < np.abs(results[0] - results[1]).max() < 1e-4
 
 
 def test_scaling_batch_by_batch_changes_nothing(monkeypatch):
