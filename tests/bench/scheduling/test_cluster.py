@@ -121,9 +121,9 @@ def test_a_scheduler_that_does_not_answer_is_named(tmp_path, monkeypatch):
             run_toy(tmp_path, "sound", scheduler=address)
 
 
-def test_without_dask_the_extra_is_named(tmp_path, monkeypatch):
+def test_without_dask_the_package_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"viewbench\[cluster\]"):
+    with pytest.raises(InputError, match="pip install distributed"):
         run_toy(tmp_path, "sound", scheduler="anywhere")
 
 
