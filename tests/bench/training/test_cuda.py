@@ -18,7 +18,7 @@ METHODS = open_registry()[0]
 
 
 def fitted_on_gpu(method):
-    folds = [(ROWS[ROWS // 18 != fold], ROWS[ROWS // 18 == fold]) for fold in range(5)]
+    folds = [(np.setdiff1d(ROWS, held_out), held_out) for held_out in np.split(ROWS, 5)]
     orders = [Order(method.resolve({}), seed, ROWS, DATA.labels[ROWS], folds) for seed in range(2)]
     return fit(method, VIEWS, 3, orders, torch.device("cuda:0"))[0].model
 
