@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from viewbench.reports.comparison import Comparison
 from viewbench.reports.statistics import ranks
 from viewbench.reports.statistics.paired import ALPHA, MIN_SPLITS
-from viewbench.reports.tables.methods import on_common_datasets
-from viewbench.reports.tables.robustness import by_fault
+from viewbench.reports.tables.robustness import by_fault, fully_stressed
 from viewbench.reports.tables.scores import ACCURACY, LATENCY, PARAMS
-from viewbench.reports.words import count, listing, p_clause
+from viewbench.reports.words import count, listing, p_clause, signed
 
 
 def answer(comparison: Comparison) -> list[str]:
@@ -29,16 +28,21 @@ def _on_one_dataset(comparison: Comparison, dataset: str) -> Iterator[str]:
     yield f"{_who_leads(comparison)} on {dataset}, with {ACCURACY.text(top)} % accuracy."
     if top > next_best:
         lead = f"It is {ACCURACY.text(top - next_best)} points ahead of {titles[second]}"
-        if gap := contest.gaps.get(second):
+        gap = contest.gaps.get(second)
+        if gap and not math.isclose(-gap.mean, top - next_best, abs_tol=5e-5):
+            margin = signed(-100 * gap.mean)
+            yield f"{lead}. On the splits that both ran its lead is {margin}, which is {_verdict(gap.p)}."
+        elif gap:
             yield f"{lead}, which is {_verdict(gap.p)}."
         else:
             yield f"{lead}, but there are too few splits to tell if that is chance ({MIN_SPLITS} are needed)."
     yield from _cost(comparison, best, [dataset])
     if (cheapest := comparison.cheapest(dataset)) != best:
+        latency = comparison.costs.latency_ms[cheapest, dataset]
+        speed = "" if math.isnan(latency) else f" at {LATENCY.text(latency)} ms a row"
         yield (
             f"The cheapest method that cannot be told from it is {titles[cheapest]}, with "
-            f"{ACCURACY.text(contest.accuracy[cheapest])} % at "
-            f"{LATENCY.text(comparison.costs.latency_ms[cheapest, dataset])} ms a row."
+            f"{ACCURACY.text(contest.accuracy[cheapest])} %{speed}."
         )
 
 
@@ -59,7 +63,7 @@ def _across_datasets(comparison: Comparison) -> Iterator[str]:
     contests = [comparison.contests[dataset] for dataset in accuracy]
     if any(contest.gaps for contest in contests):
         first = sum(contest.accuracy[best] == contest.accuracy[contest.best] for contest in contests)
-        clear = sum(contest.best == best and not (contest.tied or contest.untested) for contest in contests)
+        clear = sum(contest.best == best and contest.is_clear for contest in contests)
         yield (
             f"{titles[best]} is first on {first or 'none'} of them, and significantly ahead of all others "
             f"on {clear or 'none'}."
@@ -67,8 +71,8 @@ def _across_datasets(comparison: Comparison) -> Iterator[str]:
     else:
         yield f"There are too few splits to tell methods apart on any of them ({MIN_SPLITS} are needed)."
     yield from _cost(comparison, best, list(accuracy))
-    if unranked := [titles[name] for name in comparison.methods if name not in comparison.ranks]:
-        yield f"Not ranked, for lack of a result on every dataset: {listing(unranked, most=5)}."
+    if comparison.unranked:
+        yield f"Not ranked, for lack of a result on every dataset: {listing(comparison.unranked, most=5)}."
 
 
 def _who_leads(comparison: Comparison) -> str:
@@ -108,8 +112,7 @@ def _cost(comparison: Comparison, method: str, datasets: list[str]) -> Iterator[
 
 
 def _robustness(comparison: Comparison) -> Iterator[str]:
-    jobs = on_common_datasets(comparison, comparison.stressed)
-    jobs = jobs[~jobs.method.isin(jobs.method[jobs.status != "ok"])]
+    jobs = fully_stressed(comparison)
     if jobs.empty:
         return
     by_job = by_fault(comparison, jobs, ACCURACY).mean(axis=1, skipna=False)
@@ -124,3 +127,5 @@ def _robustness(comparison: Comparison) -> Iterator[str]:
 def _failures(comparison: Comparison) -> Iterator[str]:
     if failed := sum((jobs.status != "ok").sum() for jobs in (comparison.jobs, comparison.studies)):
         yield f"{count(failed, 'job')} failed; the tables say which and why."
+    if comparison.failed_under_stress:
+        yield f"The stress tests of {count(len(comparison.failed_under_stress), 'job')} failed."

@@ -1,5 +1,6 @@
 """The results of one setup: all that may stand in one table."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -29,7 +30,8 @@ class Setup(NamedTuple):
     def name(self, *parts: str) -> str:
         """The file name of one of this setup's tables or figures."""
         tuning = f"tuned{self.trials}" if self.trials else ""
-        return slug(*filter(None, (self.protocol, self.split, self.label_noise, tuning)), *parts)
+        own = filter(None, (self.protocol, self.split, self.label_noise, tuning))
+        return slug(*(re.sub(r"\W", "_", each) for each in own), *parts)
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,11 @@ class Comparison:
         """Average ranks, best first. Tied methods share the mean of their places."""
         return self.complete.rank(ascending=False).mean(axis=1).sort_values(kind="stable")
 
+    @property
+    def unranked(self) -> list[str]:
+        """The titles of the methods that lack a result on some dataset."""
+        return [self.titles[name] for name in self.methods if name not in self.ranks]
+
     @cached_property
     def cells(self) -> dict[tuple[str, str], list[str]]:
         """(method, dataset) -> the keys of its finished jobs, by seed and fold."""
@@ -97,7 +104,13 @@ class Comparison:
     def stressed(self) -> pd.DataFrame:
         """The jobs that were stressed, and those on the same datasets that failed before they could be."""
         jobs, rows = self.jobs, self.robustness
+        jobs = jobs.assign(status=jobs.status.mask(jobs.key.isin(self.failed_under_stress), "failed"))
         return jobs[jobs.key.isin(rows.key) | (jobs.dataset.isin(rows.dataset) & jobs.status.ne("ok"))]
+
+    @cached_property
+    def failed_under_stress(self) -> set[str]:
+        """The keys of the jobs that trained well, but whose stress tests failed."""
+        return set(self.robustness.key[self.robustness.accuracy.isna()])
 
     @cached_property
     def failed(self) -> dict[tuple[str, str], str]:

@@ -14,7 +14,7 @@ SETUP = ["protocol", "split", "label_noise", "trials"]
 @dataclass(frozen=True)
 class MethodCard:
     title: str  # as papers print it
-    family: str
+    family: str  # the folder of its file, or "own"
     fidelity: str  # "official code", "paper", "reconstruction" or "ours"
     own_backbone: bool  # it cannot take the shared encoder of the `fair` protocol
     bibtex: str  # one whole entry, or ""

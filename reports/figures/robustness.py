@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from viewbench.reports.comparison import Comparison
 from viewbench.reports.figures.canvas import GREY, Drawing, log_axis, look, panels
 from viewbench.reports.figures.selection import showcases
-from viewbench.reports.tables.methods import on_common_datasets
+from viewbench.reports.tables.robustness import fully_stressed
 from viewbench.reports.words import listing
 
 BINS = 14
@@ -18,8 +18,8 @@ CROWDED = 0.1  # a median uncertainty this near zero calls for a logarithmic axi
 
 
 def degradation(comparison: Comparison, methods: list[str]) -> Iterator[Drawing]:
-    jobs = on_common_datasets(comparison, comparison.stressed)
-    jobs = jobs[jobs.method.isin(methods) & ~jobs.method.isin(jobs.method[jobs.status != "ok"])]
+    jobs = fully_stressed(comparison)
+    jobs = jobs[jobs.method.isin(methods)]
     rows = comparison.faults[comparison.faults.key.isin(jobs.key)]
     if rows.empty:
         return

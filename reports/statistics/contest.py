@@ -35,6 +35,11 @@ class Contest:
         return [name for name, gap in self.gaps.items() if gap.p >= ALPHA]
 
     @property
+    def is_clear(self) -> bool:
+        """Whether the best is significantly ahead of every other, on the splits that both ran."""
+        return not (self.tied or self.untested) and all(gap.mean < 0 for gap in self.gaps.values())
+
+    @property
     def untested(self) -> list[str]:
         return [name for name in self.accuracy if name != self.best and name not in self.gaps]
 

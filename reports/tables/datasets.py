@@ -16,7 +16,7 @@ def datasets(results: Results) -> Table:
     columns = [
         Column.of("Dataset", names),
         *(Column(header, [Cell(f"{n:,}", n) for n in numbers]) for header, numbers in sizes.items()),
-        Column.of("View widths", [listing(map(str, card.views.values()), most=9) for card in cards]),
+        Column("View widths", [Cell(listing(map(str, card.views.values()), most=9)) for card in cards]),
         Column.of("Fingerprint", [card.fingerprint[:12] for card in cards]),
     ]
     notes = [

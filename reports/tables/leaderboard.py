@@ -1,15 +1,14 @@
 """Methods against datasets: accuracy with its ranks and significance marks, and the other metrics."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from viewbench.reports import protocol
-from viewbench.reports.comparison import Comparison, Setup
-from viewbench.reports.exhibits import TIED, Cell, Table
-from viewbench.reports.statistics.contest import Contest
-from viewbench.reports.statistics.paired import MIN_SPLITS
+from viewbench.reports.comparison import Comparison
+from viewbench.reports.exhibits import Cell, Table
 from viewbench.reports.tables.methods import method_column, method_notes, on_dataset
 from viewbench.reports.tables.scores import ACCURACY, ERROR_AUROC, Metric, Score, score_column, summarise
+from viewbench.reports.tables.ties import contest_notes, tied_rows
 from viewbench.reports.words import listing
 
 RANK = Metric("rank", "Avg. rank", better=-1)
@@ -50,33 +49,12 @@ def metric_table(comparison: Comparison, metric: Metric) -> Table:
     return Table(setup.name(metric.column), metric.title, caption, columns, notes)
 
 
-def tied_rows(contest: Contest | None, entrants: Sequence[str]) -> list[int]:
-    return [entrants.index(name) for name in contest.tied] if contest else []
-
-
-def contest_notes(
-    setup: Setup, contests: Mapping[str, Contest], title: Callable[[str], str]
-) -> Iterator[str]:
-    if any(contest.gaps for contest in contests.values()):
-        yield (
-            f"{TIED} Cannot be told from the best ({protocol.test_name(setup)}, Holm-corrected, 5 % level), "
-            "which does not show that they are equal."
-        )
-    untested = [
-        f"{listing(map(title, contest.untested), most=4)} on {dataset}" if contest.gaps else dataset
-        for dataset, contest in contests.items()
-        if contest.untested
-    ]
-    if untested:
-        yield f"Too few splits to tell methods apart (it takes {MIN_SPLITS} in common): {listing(untested)}."
-
-
 def _rank_notes(comparison: Comparison) -> Iterator[str]:
     if comparison.ranks.empty:
         yield "No average rank: fewer than two methods finished on every dataset."
         return
-    if methods := [comparison.titles[name] for name in comparison.methods if name not in comparison.ranks]:
-        yield f"Left out of the ranking, for an incomplete row: {listing(methods, most=40)}."
+    if comparison.unranked:
+        yield f"Left out of the ranking, for an incomplete row: {listing(comparison.unranked, most=40)}."
     if datasets := [name for name in comparison.datasets if name not in comparison.complete]:
         yield f"Left out of the ranking, with nothing to compare: {listing(datasets, most=40)}."
 

@@ -54,6 +54,12 @@ def robustness(comparison: Comparison) -> Iterator[Table]:
         )
 
 
+def fully_stressed(comparison: Comparison) -> pd.DataFrame:
+    """The stressed jobs that can be averaged: on common datasets, and of methods with no failure."""
+    jobs = on_common_datasets(comparison, comparison.stressed)
+    return jobs[~jobs.method.isin(jobs.method[jobs.status != "ok"])]
+
+
 def by_fault(comparison: Comparison, jobs: pd.DataFrame, metric: Metric) -> pd.DataFrame:
     """Jobs × faults, averaged over severities."""
     rows = comparison.faults[comparison.faults.key.isin(jobs.key)]

@@ -7,9 +7,10 @@ from viewbench.reports.comparison import Comparison
 from viewbench.reports.exhibits import TIED, Cell, Column, Table
 from viewbench.reports.statistics import ranks
 from viewbench.reports.statistics.paired import Difference
-from viewbench.reports.tables.leaderboard import RANK, contest_notes
+from viewbench.reports.tables.leaderboard import RANK
 from viewbench.reports.tables.methods import method_column, method_notes
 from viewbench.reports.tables.scores import ACCURACY, LATENCY, Metric, Score
+from viewbench.reports.tables.ties import contest_notes
 from viewbench.reports.words import listing, p_clause, p_value, signed
 
 
@@ -111,8 +112,8 @@ def _verdicts(comparison: Comparison) -> Iterator[str]:
     if test := ranks.friedman(comparison.complete):
         yield f"Friedman's test of equal ranks: χ² = {test.statistic:.2f}, {p_clause(test.p)}."
         yield f"Nemenyi's critical difference is {test.critical_difference:.2f} ranks."
-    if unranked := [comparison.titles[name] for name in comparison.methods if name not in comparison.ranks]:
-        yield f"Left out, for an incomplete row: {listing(unranked)}."
+    if comparison.unranked:
+        yield f"Left out, for an incomplete row: {listing(comparison.unranked)}."
 
 
 def _numbers(metric: Metric, values: list[float]) -> Column:

@@ -8,9 +8,9 @@ from viewbench.reports import protocol
 from viewbench.reports.comparison import Comparison
 from viewbench.reports.exhibits import Column, Place, Table
 from viewbench.reports.statistics.contest import Contest, contests
-from viewbench.reports.tables.leaderboard import contest_notes, tied_rows
 from viewbench.reports.tables.methods import reason_notes
 from viewbench.reports.tables.scores import ACCURACY, F1, NOT_RUN, Metric, score_column, summarise
+from viewbench.reports.tables.ties import contest_notes, tied_rows
 
 
 def studies(comparison: Comparison) -> Iterator[Table]:

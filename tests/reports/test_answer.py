@@ -3,10 +3,11 @@ from dataclasses import replace
 
 import pytest
 from report_checks import only
-from synthetic_results import RECIPE, fail, make_results, with_card
+from synthetic_results import FAULTS, RECIPE, fail, make_results, with_card
 
 from viewbench.reports.answer import answer
 from viewbench.reports.protocol import paragraph
+from viewbench.reports.tables.robustness import robustness
 
 TOP, CLOSE, FAR = [0.90, 0.92, 0.91], [0.92, 0.89, 0.89], [0.50, 0.51, 0.50]
 
@@ -43,3 +44,22 @@ def test_the_protocol_paragraph_reads_the_recipe_that_was_run():
     for words in ("batch size 128 and epochs 7", "C (epochs 9)", "own backbone: D", "5 tuning trials"):
         assert words in text
     assert "learning rate" not in text  # tuning chose it
+
+
+def test_a_lead_that_the_common_splits_reverse_is_not_called_significant():
+    accuracy = {"a": [0.95, 0.94, 0.96], "b": [0.97, 0.965, 0.98, 0.9, 0.9, 0.91, 0.9, 0.9]}
+    text = " ".join(answer(only(make_results("ab", ["0"], accuracy=accuracy))))
+    assert "2.19 points ahead of B. On the splits that both ran its lead is −2.17" in text
+    text = " ".join(answer(only(make_results("ab", ["0", "1"], accuracy=accuracy))))
+    assert "significantly ahead of all others on none" in text
+
+
+def test_a_failed_stress_test_is_left_out_of_no_mean_in_silence():
+    results = make_results("abc", ["0"], faults=FAULTS)
+    rows = results.robustness
+    blanked = rows.assign(accuracy=rows.accuracy.mask(rows.method.eq("a") & rows.seed.eq(0)))
+    comparison = only(replace(results, robustness=blanked))
+    text = " ".join(answer(comparison))
+    assert "The stress tests of 1 job failed." in text
+    assert "On corrupted rows B has the highest" in text
+    assert {cell.text for cell in next(robustness(comparison)).rows[0][1:]} == {"failed 1/5"}
