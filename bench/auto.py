@@ -52,12 +52,10 @@ class Auto(Solver):
     def fit(self, rows: TrainingSet) -> None:
         batch = rows.whole()
         views, labels = [x.cpu().numpy() for x in with_gaps(batch)], batch.labels.cpu().numpy()
-        whole = Order({}, int(torch.randint(2**31, ())), np.arange(rows.size), labels)
+        clusters = None if rows.clusters is None else rows.clusters.numpy()
+        whole = Order({}, int(torch.randint(2**31, ())), np.arange(rows.size), labels, clusters=clusters)
         folds = choose_folds(rows.folds, self.validation_rows)
-        inner = [
-            replace(whole, seed=whole.seed + index, rows=train, labels=labels[train])
-            for index, (train, _) in enumerate(folds, 1)
-        ]
+        inner = [replace(whole.on(train), seed=whole.seed + n) for n, (train, _) in enumerate(folds, 1)]
 
         def fitted(method: type[Method], orders: Sequence[Order]) -> list[Model]:
             orders = [replace(order, settings=self._settings_of(method)) for order in orders]

@@ -44,11 +44,15 @@ class Child:
             process.join()
             raise DiedError(_ending(process.exitcode or 0)) from None
 
-    def stop(self) -> None:
+    def retire(self) -> None:
+        """End the process. The next call starts another."""
         with self._changing:
-            self._stopped = True
             if self._process and self._process.is_alive():
                 kill_process_tree(self._process)
+
+    def stop(self) -> None:
+        self._stopped = True
+        self.retire()
 
     def _start(self) -> LokyProcess:
         # A pipe of our own, since an executor waits for ever on a worker that is killed while it answers.

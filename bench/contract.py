@@ -10,7 +10,7 @@ import torch
 from viewbench.datasets.dataset import Dataset
 from viewbench.datasets.splits import outer_splits
 from viewbench.evaluation.scoring import finite
-from viewbench.methods import Dial, Method, Network, Range, Settings
+from viewbench.methods import Dial, Method, Network, Range, Settings, Task
 from viewbench.planning.jobs import Partition
 from viewbench.training.fitting import Fit, fit
 from viewbench.training.model import Model, as_tensors
@@ -67,9 +67,11 @@ def copes_with_missing_views(method: type[Method]) -> None:
 
 
 def takes_any_views_and_classes(method: type[Method]) -> None:
-    """Takes 1, 2, 3 and 6 views, and 2 and 100 classes."""
+    """Takes 1, 2, 3 and 6 views, and 2 and 100 classes, or declines them."""
     for data in (toy(views=1), toy(views=2, classes=2), toy(views=6), toy(classes=100, rows=400)):
-        _probs(_fit(method, data, BRIEF | {"epochs": 1})[0].model, data)
+        task = Task(data.widths, len(data.classes), len(_partition(data, 0).train))
+        if not method.declines(task, method.resolve({})):
+            _probs(_fit(method, data, BRIEF | {"epochs": 1})[0].model, data)
 
 
 def runs_its_published_recipe(method: type[Method]) -> None:

@@ -83,7 +83,7 @@ def _run(experiment: Experiment, methods: Sequence[type[Method]], console: Conso
             list_cells(store, cells + studies, datasets)
 
         fitted = [job for job in _jobs(cells) if store.read("jobs", job.key, arrays=False).ok]
-        scheduler.run(Timing(), fitted)
+        scheduler.run(Timing(workers.on_gpu), fitted)
         if experiment.stress:
             scheduler.run(Stress(FAULTS, datasets), fitted)
 

@@ -11,6 +11,7 @@ from viewbench.datasets.dataset import Dataset, DatasetError, Indices
 Scheme = Literal["holdout", "kfold", "group", "time", "given"]
 
 PARTS = 5  # a holdout is one part in five
+SPANS = 32  # of time, for methods that leave out one cluster of rows at a time
 SMALL = 2000  # with fewer training rows, one validation holdout is too noisy to select on
 
 
@@ -79,11 +80,19 @@ def inner_folds(dataset: Dataset, train: Indices, scheme: Scheme, seed: int, fol
     if dataset.times is not None and _follows_time(dataset, scheme):
         splits = _forward_folds(dataset, train, dataset.times[train], folds)
     else:
-        groups = train if dataset.groups is None or scheme in ("holdout", "kfold") else dataset.groups[train]
-        splits = _dealt_folds(train, dataset.labels[train], groups, seed, folds)
+        groups = clusters(dataset, train, scheme)
+        splits = _dealt_folds(train, dataset.labels[train], train if groups is None else groups, seed, folds)
     if splits := [split for split in splits if len(np.unique(dataset.labels[split.train])) > 1]:
         return splits
     raise DatasetError(f"{dataset.name}: too few training rows or groups to set some aside for validation")
+
+
+def clusters(dataset: Dataset, train: Indices, scheme: Scheme) -> Indices | None:
+    """(n,), equal for rows that must not validate each other: those of one group, or of one span of time."""
+    if dataset.times is not None and _follows_time(dataset, scheme):
+        times = dataset.times[train]
+        return np.sort(times).searchsorted(times) * SPANS // len(train)
+    return None if dataset.groups is None or scheme in ("holdout", "kfold") else dataset.groups[train]
 
 
 def _follows_time(dataset: Dataset, scheme: Scheme) -> bool:

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from viewbench.methods.base import Method
-from viewbench.methods.registry import family
-from viewbench.methods.settings import Range
+from viewbench.methods.registry import family, is_plugin
+from viewbench.methods.settings import PROTOCOLS, Range
 
 
 def describe(method: type[Method]) -> dict[str, Any]:
-    fair, paper = (method.resolve({}, protocol) for protocol in ("fair", "paper"))
+    fair, paper = (method.resolve({}, protocol) for protocol in PROTOCOLS)
     space = method.search_space(fair)
     return {
         "name": method.name,
@@ -18,7 +18,7 @@ def describe(method: type[Method]) -> dict[str, Any]:
         "family": family(method),
         "fidelity": str(method.fidelity),
         "own_backbone": method.own_backbone,
-        "plugin": family(method) == "own",
+        "plugin": is_plugin(method),
         "bibtex": _bibtex(method),
         "settings": [
             {"name": name, "fair": fair[name], "paper": paper[name], "search": _in_words(space.get(name, ()))}

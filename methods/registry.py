@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
+from inspect import getmodule
 from pathlib import Path
 from types import ModuleType
 
@@ -18,7 +19,7 @@ import cloudpickle
 
 import viewbench.methods
 from viewbench.methods.base import Method
-from viewbench.methods.settings import MethodError
+from viewbench.methods.settings import MethodError, Range
 
 ENTRY_POINTS = "viewbench.methods"
 PLUGIN_PREFIX = "viewbench_plugin_"
@@ -48,12 +49,18 @@ class Registry(Mapping[str, type[Method]]):
             *(row for table in method.ablations.values() for row in table.values()),
         ):
             method.resolve(changes)
+        for each in method.declarations().values():  # now, rather than hours into a search
+            for value in (*(each.search[:2] if isinstance(each.search, Range) else each.search), *each.sweep):
+                each.parse(value)
         self._methods[name] = method
 
     def add_file(self, path: Path) -> list[type[Method]]:
         """Load a plugin, and return the methods that it defines."""
         if not path.is_file() or path.suffix != ".py":
             raise MethodError(f"plugin {path} is not a Python file")
+        files = {each: Path(getattr(getmodule(each), "__file__", "")) for each in self.values()}
+        if known := [each for each, file in files.items() if file.resolve() == path.resolve()]:
+            return known  # it lies among the built-in methods, or was given twice
         return self._load(str(path), partial(_import_file, path))
 
     def _try(self, origin: str, load: Callable[[], object]) -> None:
@@ -94,6 +101,10 @@ def family(method: type[Method]) -> str:
         return "ours"
     found = re.match(r"viewbench\.methods\.(\w+)\.", method.__module__)
     return found[1] if found else "own"
+
+
+def is_plugin(method: type[Method]) -> bool:
+    return family(method) == "own"
 
 
 def _methods_in(module: ModuleType) -> list[type[Method]]:

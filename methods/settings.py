@@ -3,10 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args
 
 from torch import Tensor
 
+Protocol = Literal["fair", "paper"]
+PROTOCOLS = get_args(Protocol)
 Value = bool | int | float | str
 Settings = Mapping[str, Any]
 T = TypeVar("T", bool, int, float, str)

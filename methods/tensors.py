@@ -63,6 +63,7 @@ class TrainingSet:
     size: int
     take: Callable[[Tensor], Batch]  # from positions
     folds: Sequence[tuple[Tensor, ...]] = ()  # positions to fit and to validate on; see `Method.folds`
+    clusters: Tensor | None = None  # (n,) equal for rows that must not validate each other, if there are any
 
     def whole(self) -> Batch:
         return self.take(torch.arange(self.size))

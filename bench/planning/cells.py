@@ -80,6 +80,8 @@ def plan_cells(
                 )
                 for task, partition in zip(tasks, partitions, strict=True)
             ]
+            for partition in partitions if method.folds else ():
+                partition.order(dataset, method, settings)  # too few rows to validate on is bad input
             signature = digest(jobs[0].key, sorted(fixed) if experiment.tune else [])
             cells.append(Cell(jobs, signature, fixed, experiment.tune))
     return cells

@@ -3,9 +3,10 @@
 import tomllib
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -19,6 +20,7 @@ from viewbench.datasets.dataset import Dataset
 from viewbench.datasets.roles import Roles
 from viewbench.datasets.splits import Scheme
 from viewbench.errors import InputError, unknown
+from viewbench.methods.settings import Protocol
 
 SUITES = files("viewbench.planning") / "suites"
 
@@ -33,6 +35,7 @@ def _listed(given: Any) -> list[Any]:
 
 
 Listed = BeforeValidator(_listed)
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
 
 class Experiment(BaseModel):
@@ -41,12 +44,12 @@ class Experiment(BaseModel):
     # What is compared
     datasets: Annotated[list[str | Path | InstanceOf[Dataset]], Listed] = []
     methods: Annotated[list[str | type], Listed] = []
-    plugins: Annotated[list[Path], Listed] = []
+    plugins: Annotated[list[UserPath], Listed] = []
     roles: InstanceOf[Roles] = Roles()
     skip_unavailable: bool = False  # set for the datasets that a suite lists
 
     # How it is compared
-    protocol: Literal["fair", "paper"] = "fair"
+    protocol: Protocol = "fair"
     split: Scheme | None = None  # by default, what each dataset calls for
     seeds: int = Field(5, ge=1, le=1000)
     folds: int = Field(5, ge=2, le=1000)
@@ -69,7 +72,7 @@ class Experiment(BaseModel):
     timeout: float | None = Field(None, gt=0)  # seconds for one job
     track: bool = True
     figures: bool = False
-    out: Path = Path("runs/latest")
+    out: UserPath = Path("runs/latest")
 
     @field_validator("roles", mode="before")
     @classmethod
@@ -85,9 +88,15 @@ class Experiment(BaseModel):
     def of(cls, suite: str | Path | None = None, **options: Any) -> Self:
         """A suite's options, overridden by those given here. `None` means not given."""
         options = {name: value for name, value in options.items() if value is not None}
-        merged = {**(base := _read_suite(suite) if suite else {}), **options}
-        if "datasets" not in options:
-            merged.setdefault("skip_unavailable", True)
+        base = _read_suite(suite) if suite else {}
+        if "datasets" in options:  # what the suite says of its own datasets does not bind these
+            base = {name: value for name, value in base.items() if not name.endswith("_datasets")}
+        else:
+            base.setdefault("skip_unavailable", True)
+        for each in (base, options):
+            if isinstance(each.get("set"), dict):
+                each["set"] = _flattened(each["set"])
+        merged = base | options
         for name in ("set", "roles"):
             if all(isinstance(each.get(name), dict) for each in (base, options)):
                 merged[name] = base[name] | options[name]
@@ -115,11 +124,15 @@ def _read_suite(suite: str | Path) -> dict[str, Any]:
         raise InputError(f"suite file {path} does not exist")
     else:
         raise unknown("suite", str(suite), suite_names())
-    if isinstance(options.get("set"), dict):  # TOML reads `carg.alpha = 2` as a table
-        flat = options["set"]
-        for method in [name for name, value in flat.items() if isinstance(value, dict)]:
-            flat |= {f"{method}.{key}": value for key, value in flat.pop(method).items()}
     return options
+
+
+def _flattened(changes: dict[str, Any]) -> dict[str, Any]:
+    """{"carg": {"alpha": 2}}, which is how TOML reads `carg.alpha = 2`, as {"carg.alpha": 2}."""
+    flat = {}
+    for name, given in changes.items():
+        flat |= {f"{name}.{key}": given[key] for key in given} if isinstance(given, dict) else {name: given}
+    return flat
 
 
 def _beside(suite: Path, item: Any) -> Any:

@@ -8,11 +8,11 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from viewbench.datasets.dataset import Dataset, Indices
-from viewbench.datasets.splits import Scheme, Split, inner_folds
+from viewbench.datasets.splits import PARTS, Scheme, Split, clusters, inner_folds
 from viewbench.digests import digest, source_digest
 from viewbench.evaluation.scoring import score
 from viewbench.methods import Method, Settings, Task
-from viewbench.training.fitting import Order, fit
+from viewbench.training.fitting import Order
 
 Purpose = Literal["result", "trial", "label noise"]
 
@@ -61,11 +61,12 @@ class Partition:
         splits: Sequence[Split] = ()
         if method.folds:
             splits = inner_folds(
-                self.as_trained(dataset), self.train, self.scheme, self.seed, max(method.folds, USUAL_FOLDS)
+                self.as_trained(dataset), self.train, self.scheme, self.seed, max(method.folds, PARTS)
             )
         folds = [(self.train.searchsorted(each.train), self.train.searchsorted(each.test)) for each in splits]
         seed = int(np.random.SeedSequence([self.seed, self.fold]).generate_state(1)[0])
-        return Order(settings, seed, self.train, self.train_labels, folds[-method.folds :])
+        together = clusters(dataset, self.train, self.scheme)
+        return Order(settings, seed, self.train, self.train_labels, folds[-method.folds :], together)
 
     @cached_property
     def key(self) -> str:
@@ -91,7 +92,7 @@ class Job:
     @cached_property
     def key(self) -> str:
         """Covers all that determines the result, so a stored result with this key can stand for the job."""
-        owners: list[Any] = [self.method, fit, score]
+        owners: list[Any] = [self.method, Partition, score]  # this module brings in splits and trainer
         sources = [source_digest(each) for each in owners]
         recipe = (
             self.method.__qualname__,

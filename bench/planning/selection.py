@@ -11,6 +11,7 @@ from viewbench.datasets.loading import load_dataset
 from viewbench.errors import InputError, unknown
 from viewbench.methods import Method
 from viewbench.methods.registry import Registry
+from viewbench.methods.settings import MethodError
 from viewbench.planning.experiment import Experiment
 
 CORE_METHODS = ("carg", "assodmvc", "tmc", "etmc", "ecml", "average", "embracenet", "bv", "ssv", "mr")
@@ -60,7 +61,10 @@ def select_settings(
             valid = {name for method in candidates for name in method.declarations()}
             raise unknown(f"setting of {owner}" if owner else "setting", key, sorted(valid))
         for method in takers:
-            changes[method][key] = method.declarations()[key].parse(given[path])
+            try:
+                changes[method][key] = method.declarations()[key].parse(given[path])
+            except MethodError as error:
+                raise MethodError(f"{method.name}.{error}") from None
     return changes
 
 

@@ -85,7 +85,7 @@ class Scheduler:
             records, details = [task.stage.failed(task.jobs[0], outcome.cause)], outcome.log
         else:
             records, details = outcome, ""
-        self.store.write(records)
+        self.store.write([task.stage.merged(record, self.store) for record in records])
         jobs = {job.key: job for job in task.jobs}
         for record in records:
             log = self.store.root / "logs" / f"{record.kind}-{record.key}.log"

@@ -62,12 +62,15 @@ class Worker:
     def perform(self, parcel: Parcel, data: Path) -> Outcome:
         self._log.unlink(missing_ok=True)
         try:
-            return self._child.call(_perform, parcel, data, self._log)
+            outcome = self._child.call(_perform, parcel, data, self._log)
         except DiedError as error:
             log = self._log.read_text(errors="replace") if self._log.exists() else ""
             if log.startswith("Timeout"):
                 return Failure(f"it ran past the timeout of {parcel.timeout:g} s", log)
             return Failure(f"its worker {error}", log, worker_died=True)
+        if isinstance(outcome, Failure) and "CUDA error" in outcome.cause:
+            self._child.retire()  # all its later calls to the card would fail too
+        return outcome
 
     def stop(self) -> None:
         self._child.stop()

@@ -20,7 +20,7 @@ from viewbench.datasets.tables import read_frames
 from viewbench.datasets.validation import as_ranks
 from viewbench.errors import InputError
 from viewbench.methods import Method, Settings
-from viewbench.methods.registry import family
+from viewbench.methods.registry import is_plugin
 from viewbench.planning.selection import open_registry
 from viewbench.shipping.columns import ColumnGroups, Groups, column_names, holds_views, named_views
 from viewbench.shipping.fitting import job_on_all_rows, train, training_device
@@ -108,15 +108,16 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the file that `load` and `viewbench predict` read. It replaces no file but a model."""
         check_is_fitted(self)
-        save_model(self.predictor_, Path(path))
+        save_model(self.predictor_, Path(path).expanduser())
 
     @classmethod
     def load(cls, path: str | PathLike[str], plugins: Sequence[str | Path | type[Method]] = ()) -> Self:
         """A model from `save` or `viewbench fit`. Give your own method's file or class in `plugins`."""
-        saved = load_model(Path(path), [each if isinstance(each, type) else Path(each) for each in plugins])
+        known = [each if isinstance(each, type) else Path(each).expanduser() for each in plugins]
+        saved = load_model(Path(path).expanduser(), known)
         method = type(saved.model.method)
         return cls(
-            method if family(method) == "own" else method.name,
+            method if is_plugin(method) else method.name,
             views=saved.columns.groups if saved.columns else None,
             protocol=saved.protocol,
             settings=dict(saved.settings),

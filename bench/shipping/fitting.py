@@ -13,14 +13,13 @@ from viewbench.datasets.splits import Split, default_scheme
 from viewbench.errors import InputError, unknown
 from viewbench.evaluation.scoring import DivergedError, finite
 from viewbench.methods import Method, Settings, Task
-from viewbench.methods.settings import MethodError
+from viewbench.methods.settings import PROTOCOLS, MethodError
 from viewbench.planning.jobs import Job, Partition
 from viewbench.scheduling.devices import worker_devices
 from viewbench.shipping.predictor import Predictor
 from viewbench.training.fitting import fit
 from viewbench.training.model import CPU, ROWS_PER_BLOCK, Model
 
-PROTOCOLS = ("fair", "paper")
 WHOLE_NUMBER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
 
 

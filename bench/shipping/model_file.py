@@ -11,7 +11,7 @@ import numpy as np
 from viewbench.datasets.schema import Schema
 from viewbench.errors import InputError
 from viewbench.methods import Method, Task
-from viewbench.methods.registry import family
+from viewbench.methods.registry import is_plugin
 from viewbench.planning.selection import open_registry
 from viewbench.shipping.columns import ColumnGroups
 from viewbench.shipping.predictor import Predictor
@@ -33,7 +33,7 @@ def save_model(predictor: Predictor, path: Path) -> None:
         "format": FORMAT,
         "written_by": version("viewbench"),
         "method": method.name,
-        "plugin": _is_plugin(type(method)),
+        "plugin": is_plugin(type(method)),
         "protocol": predictor.protocol,
         "settings": dict(predictor.settings),
         "seed": predictor.seed,
@@ -103,10 +103,6 @@ def _find_method(path: Path, info: dict[str, Any], plugins: Sequence[Path | type
     if name not in registry:
         raise InputError(f"{path} needs the method {name!r} of viewbench {info['written_by']}")
     return registry[name]
-
-
-def _is_plugin(method: type[Method]) -> bool:
-    return family(method) == "own"
 
 
 def _probe(model: Model) -> Arrays:

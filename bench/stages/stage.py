@@ -8,6 +8,7 @@ import torch
 from viewbench.datasets.dataset import Dataset
 from viewbench.planning.jobs import Job
 from viewbench.storage.records import Kind, Record
+from viewbench.storage.store import Store
 from viewbench.training.model import Arrays, Model
 
 Stored = Mapping[str, Record]  # by key
@@ -48,6 +49,10 @@ class Stage:
 
     def failed(self, job: Job, error: str) -> Record:
         return Record(self.kind, job.key, job.describe() | {"status": "failed", "error": error})
+
+    def merged(self, record: Record, store: Store) -> Record:
+        """In the coordinator: `record`, with whatever must outlive the stored one that it replaces."""
+        return record
 
 
 def restored(job: Job, stored: Stored, device: torch.device) -> Model:

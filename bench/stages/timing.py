@@ -1,6 +1,7 @@
 """Timing stored models, one after another, while nothing else runs."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -13,6 +14,12 @@ from viewbench.storage.records import Record
 
 class Timing(Stage):
     kind, verb, alone = "timing", "Timing", True
+
+    def __init__(self, on_gpu: bool) -> None:
+        self._on_gpu = on_gpu
+
+    def current(self, job: Job) -> dict[str, Any]:
+        return {"on_gpu": self._on_gpu}  # so that the methods of one run are timed on one kind of device
 
     def run(
         self, dataset: Dataset, jobs: Sequence[Job], stored: Stored, device: torch.device

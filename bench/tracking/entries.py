@@ -27,7 +27,7 @@ class Point(NamedTuple):
     step: int = 0
 
 
-class Stored(NamedTuple):
+class Source(NamedTuple):
     info: Json
     written: int  # ms
     digest: str
@@ -36,9 +36,9 @@ class Stored(NamedTuple):
 @dataclass(frozen=True)
 class Entry:
     key: str
-    job: Stored
-    timing: Stored | None
-    stress: Stored | None
+    job: Source
+    timing: Source | None
+    stress: Source | None
     place: dict[str, str]  # in the tables
 
     @property
@@ -94,7 +94,7 @@ def read_entries(store: Store) -> Iterator[Entry]:
             yield Entry(key, job, _stored(store, "timing", key), _stored(store, "stress", key), place)
 
 
-def _stored(store: Store, kind: Kind, key: str) -> Stored | None:
+def _stored(store: Store, kind: Kind, key: str) -> Source | None:
     try:
         return _read(store, kind, key, store.path(kind, key).stat().st_mtime_ns)
     except FileNotFoundError:
@@ -102,9 +102,9 @@ def _stored(store: Store, kind: Kind, key: str) -> Stored | None:
 
 
 @cache
-def _read(store: Store, kind: Kind, key: str, written: int) -> Stored | None:
+def _read(store: Store, kind: Kind, key: str, written: int) -> Source | None:
     record = store.find(kind, key)
-    return Stored(record.info, written // 10**6, digest(record.info)) if record else None
+    return Source(record.info, written // 10**6, digest(record.info)) if record else None
 
 
 def _accuracy_by_fault(conditions: list[Json]) -> dict[str, float]:
@@ -116,7 +116,7 @@ def _accuracy_by_fault(conditions: list[Json]) -> dict[str, float]:
     return {name: fmean(values) for name, values in accuracies.items()}
 
 
-def _points(values: dict[str, Any], source: Stored, step: int = 0) -> Iterator[Point]:
+def _points(values: dict[str, Any], source: Source, step: int = 0) -> Iterator[Point]:
     for name, value in values.items():
         if value is not None and math.isfinite(value):
             yield Point(name, float(value), source.written, step)

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from viewbench.datasets.dataset import Indices, Matrix
-from viewbench.methods import Method, Network, Settings, Solver, Task, TrainingSet
+from viewbench.methods import Batch, Method, Network, Settings, Solver, Task, TrainingSet
 from viewbench.training.feed import Feed
 from viewbench.training.loop import train
 from viewbench.training.memory import models_that_fit
@@ -29,6 +29,12 @@ class Order:
     rows: Indices  # (n,) of the dataset
     labels: Indices  # (n,)
     folds: Sequence[tuple[Indices, Indices]] = ()  # positions in `rows`, to fit and to validate on
+    clusters: Indices | None = None  # (n,); see `TrainingSet`
+
+    def on(self, positions: Indices) -> "Order":
+        """The same model on a part of the rows."""
+        clusters = None if self.clusters is None else self.clusters[positions]
+        return Order(self.settings, self.seed, self.rows[positions], self.labels[positions], (), clusters)
 
 
 @dataclass
@@ -75,11 +81,7 @@ def read_out(
     ]
     if not (issubclass(method, Network) and method.folds):
         return fits
-    kept = [order.folds[0][0] for order in orders]
-    inner = [
-        replace(each, rows=each.rows[at], labels=each.labels[at])
-        for each, at in zip(orders, kept, strict=True)
-    ]
+    inner = [order.on(order.folds[0][0]) for order in orders]
     twins = fit_shared(
         method.trained_as(), views, fits[0].model.method.task.classes, inner, fits[0].model.device
     )
@@ -134,12 +136,7 @@ def _fit_stack(
         torch.from_numpy(labels).to(device),
         orders[0].settings["scaling"],
     )
-    training_sets = [
-        TrainingSet(
-            task.rows, partial(feed.take, index), [tuple(as_tensors(fold, CPU)) for fold in order.folds]
-        )
-        for index, order in enumerate(orders)
-    ]
+    training_sets = [_training_set(order, partial(feed.take, index)) for index, order in enumerate(orders)]
     built = [_prepared(method, task, *each, device) for each in zip(orders, training_sets, strict=True)]
     arrays: list[Arrays] = [{} for _ in orders]
 
@@ -154,6 +151,12 @@ def _fit_stack(
     seconds = (time.perf_counter() - started) / len(orders)
     models = [Model(each.eval(), scalings) for each, scalings in zip(built, feed.scalings, strict=True)]
     return [Fit(model, seconds, own) for model, own in zip(models, arrays, strict=True)]
+
+
+def _training_set(order: Order, take: Callable[[Tensor], Batch]) -> TrainingSet:
+    folds = [tuple(as_tensors(fold, CPU)) for fold in order.folds]
+    clusters = None if order.clusters is None else torch.tensor(order.clusters)
+    return TrainingSet(len(order.rows), take, folds, clusters)
 
 
 def _prepared(

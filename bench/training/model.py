@@ -34,6 +34,7 @@ class Model:
         scaled = [each.apply(x, self.method.scaling) for each, x in zip(self.scalings, views, strict=True)]
         return Batch.of(scaled, torch.stack([is_present(x) for x in views]))
 
+    @torch.inference_mode(False)  # a caller's would forbid the gradients that DUA-Nets predicts by
     @torch.no_grad()
     def __call__(self, views: Sequence[Tensor]) -> Output:
         """views: V of (B, width), raw and on the model's device."""
@@ -65,7 +66,8 @@ class Model:
         if (output.log_probs.logsumexp(-1).abs() > 0.01).any():
             raise ValueError("the probabilities in log_probs do not sum to one; apply log_softmax to logits")
         probs = output.log_probs.contiguous().softmax(-1).float()
-        parts = {"probs": probs, "uncertainty": 1 - probs.amax(-1)}
+        # The other classes' mass, since one minus the top probability rounds to zero for a sure model.
+        parts = {"probs": probs, "uncertainty": probs.scatter(1, probs.argmax(1, keepdim=True), 0).sum(1)}
         if output.uncertainty is not None:
             parts["uncertainty"] = output.uncertainty.float()
         if output.view_weights is not None:

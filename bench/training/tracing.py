@@ -37,7 +37,8 @@ def record(step: Step, *inputs: Tensor) -> tuple[Tensor, Step, Step]:
         graph.eliminate_dead_code()
         run: Step = partial(fx.GraphModule({}, graph).forward, *outside)
         if result.is_cuda and os.environ.get("VIEWBENCH_CUDA_GRAPHS") == "1":
-            run = _captured(run)
+            with torch.cuda.device(result.device):
+                run = _captured(run)
 
         @torch.inference_mode()
         def replay(*arguments: Tensor) -> Any:

@@ -2,12 +2,11 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
 
 from viewbench.methods import Batch, Citation, Dial, Fidelity, LateFusion, Output, Range
 from viewbench.methods.network import LINEAR_HEADS
 from viewbench.methods.parts.dirichlet import probabilities
-from viewbench.methods.parts.evidential import opinion
+from viewbench.methods.parts.evidential import as_evidence, opinion
 from viewbench.methods.parts.losses import at_label
 from viewbench.methods.parts.views import pairs
 
@@ -28,7 +27,7 @@ class Tmoa(LateFusion):
     eta = Dial(0.1, search=Range(1e-3, 1.0, log=True))  # weight of the divergence; the paper's is not known
 
     def fuse(self, logits: Tensor, batch: Batch) -> Output:
-        evidence = softplus(logits.mT).mT * batch.present[..., None]
+        evidence = as_evidence(logits, batch.present)
         return opinion(evidence.mT.sum(0).mT, evidence)
 
     def loss(self, output: Output, batch: Batch) -> Tensor:

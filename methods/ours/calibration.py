@@ -33,6 +33,11 @@ class Calibration(nn.Module):
 
     def fit(self, scores: Tensor, labels: Tensor) -> None:
         """To scores (B, K) that were predicted without their rows."""
-        counts = labels.bincount(minlength=len(self.prior)) + 0.5
-        self.prior = counts / counts.sum()
+        self.prior = class_prior(labels, len(self.prior))
         minimise(lambda: self.cost(scores.detach(), labels) / len(labels), self.parameters())
+
+
+def class_prior(labels: Tensor, classes: int) -> Tensor:
+    """(K,): the classes' shares, smoothed so that none is zero."""
+    counts = labels.bincount(minlength=classes) + 0.5
+    return counts / counts.sum()

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from viewbench.methods import Batch, Output, Range, Setting, Task, TrainingSet
 from viewbench.methods.ours.average_augmented import AverageAugmented
+from viewbench.methods.ours.calibration import class_prior
 from viewbench.methods.ours.gate import Gate, Opinions
 from viewbench.methods.ours.novelty import Novelty
 from viewbench.methods.parts.layers import dropout
@@ -57,8 +58,7 @@ class FaultAware(AverageAugmented):
         for novelty, x, present in zip(self.novelties, sample.views, sample.present, strict=True):
             assert isinstance(novelty, Novelty)
             novelty.fit(x[present])
-        counts = sample.labels.bincount(minlength=self.task.classes) + 0.5
-        self.gate.prior = counts / counts.sum()
+        self.gate.prior = class_prior(sample.labels, self.task.classes)
 
     def select(self, held_out: Output, batch: Batch) -> None:
         self.gate.fit(_opinions(held_out, batch), batch.labels, self.swap_weight)

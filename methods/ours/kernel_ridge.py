@@ -19,7 +19,8 @@ class KernelRidge(Solver):
     """Ridge regression on one Laplacian kernel per view, with widths and weights chosen by leave-one-out.
 
     Leave-one-out predictions come in closed form, so the search follows the gradient of their likelihood,
-    and they calibrate the probabilities. With more rows than `landmarks` it is Nyström's approximation.
+    and they calibrate the probabilities. Rows of one group or span of time are left out together. With more
+    rows than `landmarks` it is Nyström's approximation.
     """
 
     name, title = "kernel_ridge", "Kernel ridge"
@@ -54,24 +55,29 @@ class KernelRidge(Solver):
     @torch.no_grad()
     def fit(self, rows: TrainingSet) -> None:
         shuffled = torch.randperm(rows.size)
-        self._search(rows.take(shuffled[: self.search_rows]))
+        self._search(rows.take(shuffled[: self.search_rows]), rows.clusters)
         batch = rows.take(shuffled[: self.landmarks])
         self.kept = torch.cat(batch.views, 1)
         kernel = self.kernel.among_landmarks((distances(x, x) for x in batch.views), batch.present).double()
-        if rows.size <= self.landmarks:
-            self.coefficients, held_out = solve(kernel, self._targets(batch), self.ridge)
-        else:
-            batch = rows.take(shuffled[-self.landmarks :])
-            self.coefficients, held_out = self._solve_nystrom(kernel, rows, batch)
+        is_exact, together = rows.size <= self.landmarks, same_cluster(batch, rows.clusters)
+        if is_exact or together is not None:
+            self.coefficients, held_out = solve(kernel, self._targets(batch), self.ridge, together)
+        if not is_exact:
+            sample = rows.take(shuffled[-self.landmarks :])
+            self.coefficients, of_sample = self._solve_nystrom(kernel, rows, sample)
+            if together is None:  # these scores leave out single rows only
+                batch, held_out = sample, of_sample
         self.calibration.fit(held_out.float(), batch.labels)
 
     @torch.enable_grad()
-    def _search(self, batch: Batch) -> None:
+    def _search(self, batch: Batch, clusters: Tensor | None) -> None:
         """Choose the kernel and the ridge by the likelihood of leave-one-out predictions."""
         apart, targets = [distances(x, x) for x in batch.views], self._targets(batch)
+        together = same_cluster(batch, clusters)
         optimiser = torch.optim.Adam([self.log_ridge, *self.kernel.parameters()], STEP_SIZE, (0.7, 0.95))
         for _ in range(self.search_steps):
-            _, held_out = solve(self.kernel.among_landmarks(apart, batch.present), targets, self.ridge)
+            kernel = self.kernel.among_landmarks(apart, batch.present)
+            _, held_out = solve(kernel, targets, self.ridge, together)
             self.calibration.fit(held_out, batch.labels)
             shared = self.kernel.shared.square().sum() + self.log_ridge**2
             penalty = self.tie * self.kernel.own.square().sum() + 0.1 * shared
@@ -106,11 +112,23 @@ class KernelRidge(Solver):
         return one_hot(batch.labels, self.task.classes).float()
 
 
-def solve(kernel: Tensor, targets: Tensor, ridge: Tensor) -> tuple[Tensor, Tensor]:
+def same_cluster(batch: Batch, clusters: Tensor | None) -> Tensor | None:
+    """(B, B): which rows are left out together."""
+    if clusters is None:
+        return None
+    own = clusters.to(batch.rows.device)[batch.rows]
+    return own[:, None] == own
+
+
+def solve(
+    kernel: Tensor, targets: Tensor, ridge: Tensor, together: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
     """Kernel (n, n) and targets (n, K) to the coefficients, and each row's score from the other rows."""
     inverse = _Inverse.apply(kernel.diagonal_scatter(kernel.diagonal() + ridge))
     coefficients = inverse @ targets.to(kernel.dtype)
-    return coefficients, targets - coefficients / inverse.diagonal()[:, None]
+    if together is None:
+        return coefficients, targets - coefficients / inverse.diagonal()[:, None]
+    return coefficients, targets - torch.linalg.solve(inverse * together, coefficients)
 
 
 class _Inverse(torch.autograd.Function):

@@ -21,7 +21,7 @@ class Evidential(LateFusion):
         raise NotImplementedError(f"{type(self).__name__} does not define combine")
 
     def fuse(self, logits: Tensor, batch: Batch) -> Output:
-        evidence = softplus(logits.mT).mT * batch.present[..., None]
+        evidence = as_evidence(logits, batch.present)
         return opinion(self.combine(evidence, batch), evidence)
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
@@ -32,6 +32,11 @@ class Evidential(LateFusion):
         kl_weight = ((batch.epoch + 1) / self.annealing).clamp_max(1)
         losses = dirichlet_loss(join([fused[None], evidence], 0), batch.labels, kl_weight)
         return losses[0].mean() + mean_over_rows(losses[1:], batch.present).sum()
+
+
+def as_evidence(logits: Tensor, present: Tensor) -> Tensor:
+    """(V, B, K), and zero for a missing view."""
+    return softplus(logits.mT).mT * present[..., None]
 
 
 def opinion(fused: Tensor, evidence: Tensor) -> Output:

@@ -13,6 +13,7 @@ class BestView(ViewClassifiers):
     """Best view: the one that is most accurate on validation rows, or the next best where it is missing."""
 
     name, title = "bv", "BV"
+    is_readout = True
     folds = 1
 
     rank: Tensor  # (V,), 0 for the best view

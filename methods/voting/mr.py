@@ -7,6 +7,7 @@ class MaximumRule(ViewClassifiers):
     """Maximum rule: each row follows its most confident view."""
 
     name, title = "mr", "MR"
+    is_readout = True
 
     def votes(self, view_log_probs: Tensor, present: Tensor) -> Tensor:
         # The top log-probability rounds to 0 for every sure view. The other classes' mass does not.

@@ -5,3 +5,4 @@ class SimpleSoftVoting(ViewClassifiers):
     """Simple soft voting: the mean of the probabilities of separately trained view classifiers."""
 
     name, title = "ssv", "SSV"
+    is_readout = True

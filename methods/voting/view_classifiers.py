@@ -33,10 +33,8 @@ class ViewClassifiers(LateFusion):
 
     @classmethod
     def trained_as(cls) -> type[Method]:
-        """A rule that changes how the classifiers learn gets a fit of its own."""
-        learning = ("forward", "encode", "fuse", "loss", "prepare", "augment", "after_step", "finish")
-        is_readout = all(getattr(cls, name) is getattr(ViewClassifiers, name) for name in learning)
-        return ViewClassifiers if is_readout else cls
+        """`is_readout` is not inherited, since a subclass may change how the classifiers learn."""
+        return ViewClassifiers if vars(cls).get("is_readout") else cls
 
     def encode(self, batch: Batch) -> list[Tensor]:
         features = super().encode(batch)

@@ -3,16 +3,19 @@
 import importlib
 import json
 import sys
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
 from command_line import viewbench
-from in_process import run_here
+from in_process import InProcess, run_here
 
 from viewbench.contract import toy
+from viewbench.datasets.dataset import DatasetError
 from viewbench.datasets.faults import FAULTS
 from viewbench.methods.weighting.average import Average
 from viewbench.training import fitting
@@ -126,6 +129,29 @@ def test_stress_is_added_to_stored_fits_without_training(run, tmp_path):
     assert by_fault["clean"] == pytest.approx(summary.results.jobs.nll[0])
     assert by_fault["swap"] > by_fault["clean"]
     assert run(stress=True)[1].tasks == []
+
+
+def test_a_fault_keeps_its_scores_when_later_runs_lack_it(run):
+    for name in ("first", "second"):
+        with patch.dict(FAULTS, {name: FAULTS["offset"]}):
+            summary, _ = run(stress=True)
+    rows = summary.results.robustness
+    assert rows.fault.value_counts()[["first", "second", "offset"]].tolist() == [3, 3, 3]
+    assert "stress/first" in summary.results.arrays(rows.key[0])
+    assert run(stress=True)[1].tasks == []
+
+
+def test_jobs_are_timed_again_on_another_kind_of_device(run, monkeypatch):
+    run()
+    monkeypatch.setattr(InProcess, "on_gpu", True)
+    assert [task.stage.kind for task in run()[1].tasks] == ["timing"]
+
+
+def test_too_few_groups_to_validate_on_is_found_before_any_training(run, tmp_path):
+    data = replace(DATA, groups=np.arange(len(DATA)) // 60)
+    with pytest.raises(DatasetError, match="too few training rows or groups"):
+        run(datasets=data, methods="average,bv")
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("noise", ["uniform:0.25", "instance:0.25"])

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from viewbench.datasets.dataset import Dataset, DatasetError
-from viewbench.datasets.splits import default_scheme, inner_folds, inner_splits, outer_splits
+from viewbench.datasets.splits import clusters, default_scheme, inner_folds, inner_splits, outer_splits
 
 quick = settings(derandomize=True, deadline=None, max_examples=40, database=None)
 seeds = st.integers(0, 1000)
@@ -170,3 +170,11 @@ def test_a_split_that_cannot_be_made_says_why(labels, columns, scheme, message):
 def test_one_training_group_cannot_validate():
     with pytest.raises(DatasetError, match="too few training rows or groups"):
         inner_splits(labelled([0, 1] * 4, groups=[0] * 4 + [1] * 4), np.arange(4), "group", 0)
+
+
+def test_rows_of_a_group_or_of_a_span_of_time_form_a_cluster():
+    rows = np.arange(128)
+    data = Dataset.from_arrays([rows[:, None] / 7], rows % 2)
+    assert clusters(replace(data, groups=rows // 8), rows, "holdout") is None
+    assert clusters(replace(data, groups=rows // 8), rows[8:], "group").tolist() == (rows[8:] // 8).tolist()
+    assert clusters(replace(data, times=rows[::-1]), rows, "time").tolist() == (rows[::-1] // 4).tolist()

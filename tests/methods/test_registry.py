@@ -1,11 +1,12 @@
 import sys
+from inspect import getfile
 from pathlib import Path
 
 import pytest
 from torch import nn
 
 import viewbench.methods
-from viewbench.methods import Task
+from viewbench.methods import Dial, Range, Task
 from viewbench.methods.description import markdown_table
 from viewbench.methods.registry import Registry
 from viewbench.methods.settings import MethodError
@@ -84,3 +85,15 @@ def test_the_manuals_table_is_the_registrys():
 def test_a_layer_cannot_take_a_settings_name():
     with pytest.raises(MethodError, match="dropout is a setting"):
         Registry()["average"](Task((1,), 2, 1)).dropout = nn.Dropout()
+
+
+def test_a_built_in_file_given_as_a_plugin_is_its_own_method():
+    registry = Registry()
+    assert registry.add_file(Path(getfile(registry["carg"]))) == [registry["carg"]]
+
+
+@pytest.mark.parametrize("declared", [{"search": Range(-1, 1)}, {"sweep": (1, -1)}])
+def test_a_search_or_sweep_beyond_a_settings_bounds_is_refused_at_once(declared):
+    method = type("Shifted", (Registry()["average"],), {"name": "shifted", "shift": Dial(0.0, **declared)})
+    with pytest.raises(MethodError, match="shift must be at least 0"):
+        Registry().add(method)

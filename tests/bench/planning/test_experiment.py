@@ -106,3 +106,13 @@ def test_a_suite_skips_what_is_not_at_hand_but_a_name_is_an_error():
         select_datasets(Experiment.of("paper", datasets="handwritten,voxceleb"))
     with pytest.raises(InputError, match="none of the datasets is available"):
         select_datasets(Experiment.of("assodmvc"))
+
+
+def test_datasets_named_beside_a_suite_get_its_studies():
+    assert Experiment.of("paper").sweep_datasets
+    assert not Experiment.of("paper", datasets="breast_cancer").sweep_datasets
+
+
+def test_python_takes_a_suites_nested_settings_and_a_home_folder():
+    experiment = Experiment.of(set={"epochs": 3, "carg": {"alpha": 2}}, out="~/runs")
+    assert (experiment.set, experiment.out) == ({"epochs": 3, "carg.alpha": 2}, Path.home() / "runs")

@@ -86,3 +86,15 @@ def test_other_source_is_refused(perform):
     sources = source_checksums({"viewbench"})
     assert perform(list, sources=sources) == []
     assert perform(list, sources=sources | {"viewbench.child": 0}).other_source
+
+
+def test_a_fault_of_the_card_costs_its_process_and_any_other_error_does_not(perform):
+    def fail(message):
+        raise RuntimeError(message)
+
+    first = perform(os.getpid)
+    perform(lambda: fail("no luck"))
+    assert perform(os.getpid) == first
+    assert "CUDA error" in perform(lambda: fail("CUDA error: device-side assert triggered")).cause
+    assert perform(list) == []
+    assert perform(os.getpid) != first

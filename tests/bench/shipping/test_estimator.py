@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import RobustScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from viewbench import FusionClassifier
 from viewbench.contract import toy
 from viewbench.methods.registry import Registry
 from viewbench.methods.weighting.average import Average
@@ -199,3 +200,18 @@ def test_a_row_that_overflows_gets_no_label():
     model = quick(protocol="paper").fit(NUMBERS / 1e6, LABELS)
     with pytest.raises(ValueError, match="row 2 has no finite prediction"):
         model.predict([[0] * 4, [3e38] * 4])
+
+
+def test_a_sure_model_still_ranks_its_rows_by_uncertainty():
+    data = toy()
+    model = FusionClassifier("concat", settings={"lr": 0.03}).fit(data.views, data.labels)
+    assert (model.predict_proba(data.views).astype(np.float32).max(1) == 1).mean() > 0.5
+    assert (model.predict_uncertainty(data.views) > 0).mean() > 0.9
+
+
+def test_a_method_that_predicts_by_gradient_works_in_the_callers_inference_mode():
+    data = toy()
+    model = FusionClassifier("duanets", settings={"epochs": 3}).fit(data.views, data.labels)
+    with torch.inference_mode():
+        inside = model.predict_proba(data.views)
+    np.testing.assert_array_equal(inside, model.predict_proba(data.views))

@@ -4,6 +4,7 @@ import torch
 from torch.nn.functional import one_hot
 
 from viewbench.contract import toy
+from viewbench.datasets.scaling import Scaling
 from viewbench.datasets.splits import outer_splits
 from viewbench.methods import Batch, Task
 from viewbench.methods.ours.average_augmented import AverageAugmented
@@ -81,3 +82,12 @@ def test_a_fitted_model_turns_away_from_a_noisy_view():
     noisy = first + 5 * first.std(0) * torch.randn(first.shape).numpy()
     before, after = (np.median(model.predict([x, *others])["view_weights"][0]) for x in (first, noisy))
     assert after < before / 2
+
+
+def test_a_noised_reading_is_clipped_as_a_real_one_is(monkeypatch):
+    monkeypatch.setattr("viewbench.methods.ours.average_augmented.NOISE", (2.0, 2.0))
+    monkeypatch.setattr(torch, "randn", lambda *shape, device: torch.ones(shape))
+    batch = Batch.of([torch.zeros(20, 1)], torch.ones(1, 20, dtype=torch.bool))
+    noised = AverageAugmented(Task((1,), 2, 20)).augment(batch).views[0][:1]
+    scaling = Scaling.fit(torch.tensor([[-1.0], [1.0]]), torch.arange(2), "standard")
+    torch.testing.assert_close(noised, scaling.apply(2 / scaling.gain[None], "standard"))

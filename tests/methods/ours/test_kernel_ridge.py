@@ -15,8 +15,8 @@ def _seed():
     torch.manual_seed(0)
 
 
-def fitted(views, labels, **changes):
-    order = Order(KernelRidge.resolve(changes), 0, np.arange(len(labels)), labels)
+def fitted(views, labels, clusters=None, **changes):
+    order = Order(KernelRidge.resolve(changes), 0, np.arange(len(labels)), labels, clusters=clusters)
     return fit(KernelRidge, views, labels.max() + 1, [order])[0].model
 
 
@@ -28,13 +28,15 @@ def test_tiled_city_block_distances_are_exact(rows, others, width):
     torch.testing.assert_close(city_block(x, y), (x[:, None] - y).abs().sum(-1))
 
 
-def test_held_out_scores_are_those_of_a_fit_without_the_row():
+@pytest.mark.parametrize("size", [1, 3])
+def test_held_out_scores_are_those_of_a_fit_without_the_row_and_its_cluster(size):
     x, targets, ridge = torch.randn(12, 4).double(), torch.randn(12, 3).double(), torch.tensor(0.3)
     kernel = (-torch.cdist(x, x)).exp()
-    held_out = solve(kernel, targets, ridge)[1]
+    clusters = torch.arange(12) // size
+    held_out = solve(kernel, targets, ridge, clusters[:, None] == clusters if size > 1 else None)[1]
     for row in range(12):
-        rest = torch.arange(12) != row
-        coefficients = torch.linalg.solve(kernel[rest][:, rest] + ridge * torch.eye(11), targets[rest])
+        rest = clusters != clusters[row]
+        coefficients = torch.linalg.solve(kernel[rest][:, rest] + ridge * torch.eye(12 - size), targets[rest])
         torch.testing.assert_close(held_out[row], kernel[row, rest] @ coefficients)
     assert torch.autograd.gradcheck(lambda k: solve(k + k.T, targets, ridge)[1], kernel.requires_grad_())
 
@@ -61,6 +63,16 @@ def test_wide_noise_earns_no_confidence():
     """With more columns than rows, centred labels would let leave-one-out read a row's label off the rest."""
     model = fitted([torch.randn(60, 500).numpy()], np.arange(60) % 2)
     assert model.predict([torch.randn(200, 500).numpy()])["probs"].max(1).mean() < 0.65
+
+
+@pytest.mark.parametrize("landmarks", [300, 200])
+def test_near_copies_within_a_group_earn_no_confidence_on_new_groups(landmarks):
+    groups = np.arange(300) // 5
+    views = [(torch.randn(60, 8)[groups] + 0.05 * torch.randn(300, 8)).numpy()]
+    models = [fitted(views, groups % 2, clusters, landmarks=landmarks) for clusters in (groups, None)]
+    new = [torch.randn(200, 8).numpy()]
+    told, untold = (model.predict(new)["probs"].max(1).mean() for model in models)
+    assert told < 0.65 < untold
 
 
 def test_the_search_turns_down_a_view_of_noise():

@@ -67,3 +67,11 @@ def test_no_view_classifier_learns_from_another_view():
     ]
     assert heads[0][0].weight.equal(heads[1][0].weight)
     assert not heads[0][1].weight.equal(heads[1][1].weight)
+
+
+def test_a_subclass_of_a_rule_is_trained_as_itself():
+    class Changed(SimpleSoftVoting):
+        name = "changed"
+
+    assert BestView.trained_as() is SimpleSoftVoting.trained_as()
+    assert Changed.trained_as() is Changed
