@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viewbench.datasets.dataset import Indices, Matrix
-from viewbench.datasets.validation import row_blocks
+from viewbench.datasets.matrices import row_blocks
 
 
 class ColumnSummary(NamedTuple):

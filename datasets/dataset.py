@@ -50,7 +50,7 @@ class Dataset:
     ) -> Self:
         """A checked dataset, from dense or sparse arrays with one row per label (a number or text)."""
         from viewbench.datasets.labels import encode_labels  # these two modules import this one
-        from viewbench.datasets.validation import as_ranks, as_views
+        from viewbench.datasets.matrices import as_ranks, as_views
 
         positions, classes = encode_labels(labels)
         if len(classes) < 2:

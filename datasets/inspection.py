@@ -1,6 +1,6 @@
 """What was read, and what in it would spoil a result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from viewbench.datasets.column_summary import ColumnSummary, summarise
 from viewbench.datasets.dataset import Dataset, Indices
+from viewbench.datasets.matrices import present_rows
+from viewbench.datasets.names import first_few
 from viewbench.datasets.splits import Scheme, default_scheme
-from viewbench.datasets.validation import present_rows
 
 RARE_ROWS = 10  # a rarer class has fewer than two test rows
 RARE_SHARE = 0.02  # of the largest class
@@ -54,7 +55,8 @@ class Inspection:
     def _findings(self) -> Iterator[str]:
         for view in self.views:
             if view.telling_columns:
-                yield f"View {view.name} has columns that give the label away: {_some(view.telling_columns)}."
+                telling = first_few(view.telling_columns, NAMED)
+                yield f"View {view.name} has columns that give the label away: {telling}."
         if self.duplicate_rows:
             yield (
                 f"Duplicate rows: {self.duplicate_rows} ({self.conflicting_rows} with another label). "
@@ -64,11 +66,11 @@ class Inspection:
             if view.same_as is not None:
                 yield f"Views {view.same_as} and {view.name} are identical."
         if self.rare_classes:
-            rare = [f"{name} ({self.class_counts[name]})" for name in self.rare_classes]
-            yield f"Rare classes, with their numbers of rows: {_some(rare)}. Their scores will be noisy."
+            rare = first_few((f"{name} ({self.class_counts[name]})" for name in self.rare_classes), NAMED)
+            yield f"Rare classes, with their numbers of rows: {rare}. Their scores will be noisy."
         for view in self.views:
             if view.constant_columns:
-                yield f"View {view.name} has constant columns: {_some(view.constant_columns)}."
+                yield f"View {view.name} has constant columns: {first_few(view.constant_columns, NAMED)}."
 
 
 def inspect(dataset: Dataset) -> Inspection:
@@ -126,7 +128,3 @@ def _gives_label_away(by_class: ColumnSummary) -> NDArray[np.bool_]:
     near_copy = (gaps > TELLING_GAP * (spread[1:] + spread[:-1])).all(axis=0)
     has_evidence = (filled > 0).all(axis=0) & (filled.sum(axis=0) >= max(20, 3 * len(filled)))
     return has_evidence & (ranges_apart | fixed_by_class | near_copy)
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED} more" if len(names) > NAMED else "")

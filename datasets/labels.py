@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from viewbench.datasets.dataset import DatasetError, Indices
 
-NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?")  # 007 is a code, not a number
+PLAIN_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?")  # 007 is a code
 BLANKS = ("", "nan", "<NA>", "NaT")  # how empty text, NumPy and pandas print a missing value
 MAX_FRACTIONAL_CLASSES = 20  # a few fractions can be classes, such as fault sizes 0.007 and 0.014
 
@@ -25,7 +25,7 @@ def encode_labels(values: ArrayLike) -> tuple[Indices, tuple[str, ...]]:
     spellings, positions = np.unique(text, return_inverse=True)
     if {"inf", "-inf"} & set(spellings):
         raise DatasetError("the labels hold an infinity")
-    if not all(NUMBER.fullmatch(spelling) for spelling in spellings):
+    if not all(PLAIN_NUMBER.fullmatch(spelling) for spelling in spellings):
         return positions.astype(np.int64), tuple(spellings.tolist())
 
     numbers, merged = np.unique(np.array([Decimal(s) for s in spellings], dtype=object), return_inverse=True)

@@ -17,7 +17,11 @@ class Scaling(NamedTuple):
 
     @classmethod
     def fit(cls, view: Tensor, rows: Tensor, kind: str) -> "Scaling":
-        """From `view[rows]`, read in blocks. `kind` is standard, minmax or none."""
+        """From `view[rows]`, read in blocks. `kind` is standard, minmax or none.
+
+        `column_summary.summarise` cannot serve here: it is NumPy, so that inspection needs no torch, and
+        this runs on whichever device holds the view.
+        """
         blocks = rows.split(max(1, CELLS_PER_BLOCK // view.shape[1]))
         count, total, squares = view.new_zeros(3, view.shape[1], dtype=torch.float64)
         low, high = view.new_full(count.shape, torch.inf), view.new_full(count.shape, -torch.inf)

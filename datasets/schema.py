@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from viewbench.datasets.dataset import Dataset, DatasetError, Matrix, Sources
+from viewbench.datasets.matrices import as_matrix, rows_without_view
 from viewbench.datasets.names import listing, match_names
 from viewbench.datasets.roles import Roles
-from viewbench.datasets.validation import as_matrix, present_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class Schema:
             raise DatasetError(f"the views differ in their number of rows: {lengths}")
         if not any(lengths.values()):
             raise DatasetError("there are no rows to predict")
-        empty = rows_without_view(given)
+        empty = rows_without_view(given.values())
         if empty.any():
             raise DatasetError(f"row {empty.argmax() + 1} has no value in any view")
         return {
@@ -104,11 +104,6 @@ class Schema:
                 f"view {view!r} has shape {matrix.shape}, but the model takes (rows, {self.widths[view]})"
             )
         return matrix
-
-
-def rows_without_view(views: dict[str, Matrix]) -> NDArray[np.bool_]:
-    """(rows,) true where every cell of every view is blank."""
-    return ~np.logical_or.reduce([present_rows(matrix) for matrix in views.values()])
 
 
 def refuse_reordered(parts: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from viewbench.datasets.dataset import DatasetError
-from viewbench.datasets.names import fold, listing, match_names, natural_order
+from viewbench.datasets.names import canonical, listing, match_names, natural_order
 from viewbench.datasets.schema import Schema
 from viewbench.datasets.tables.table import ROLES
 
@@ -59,7 +59,7 @@ class ColumnGroups:
         """A view with none of its columns is absent. The schema judges one that has only some."""
         found = match_names(self.names, frame.columns)
         known = set(found.values())
-        unknown = [name for name in frame.columns if name not in known and fold(name) not in ROLES]
+        unknown = [name for name in frame.columns if name not in known and canonical(name) not in ROLES]
         views = {}
         for view, group in self.groups.items():
             if features := {found[name]: name.removeprefix(f"{view}.") for name in group if name in found}:
@@ -100,7 +100,7 @@ def _by_prefix(names: list[str]) -> dict[str, list[str]]:
         view, _, feature = name.partition(".")
         if view and feature:
             views.setdefault(view, []).append(name)
-        elif fold(name) not in ROLES:
+        elif canonical(name) not in ROLES:
             plain.append(name)
     if plain and len(views) > 1:
         raise DatasetError(

@@ -15,9 +15,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from viewbench.datasets.dataset import Dataset, DatasetError
+from viewbench.datasets.matrices import as_ranks
 from viewbench.datasets.schema import refuse_reordered
 from viewbench.datasets.tables import read_frames
-from viewbench.datasets.validation import as_ranks
 from viewbench.errors import InputError
 from viewbench.methods import Method, Settings
 from viewbench.methods.registry import is_plugin

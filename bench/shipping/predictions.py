@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow.csv import WriteOptions, write_csv
 
+from viewbench.datasets.matrices import present_rows
 from viewbench.datasets.schema import NewRows
-from viewbench.datasets.validation import present_rows
 from viewbench.errors import InputError
 from viewbench.shipping.predictor import Predictor
 from viewbench.storage.files import FORMULA_START, csv_bytes, write_atomically

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from viewbench.datasets.dataset import DatasetError
 from viewbench.datasets.limits import check_size
+from viewbench.datasets.names import first_few
 
 LISTED = 16  # variables in one message
 
@@ -74,8 +75,7 @@ def reading(what: str) -> Iterator[None]:
 
 
 def describe(variables: Sequence[Variable]) -> str:
-    more = f" and {len(variables) - LISTED} more" if len(variables) > LISTED else ""
-    return ", ".join(map(str, variables[:LISTED])) + more or "nothing"
+    return first_few(variables, LISTED) or "nothing"
 
 
 def ambiguity(problem: str, variables: Sequence[Variable]) -> DatasetError:

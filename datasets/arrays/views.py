@@ -10,9 +10,9 @@ from viewbench.datasets.arrays.absence import INDICATOR, without_absent_rows
 from viewbench.datasets.arrays.variables import Variable, ambiguity, describe, listed_names, select
 from viewbench.datasets.dataset import DatasetError, Matrix
 from viewbench.datasets.limits import check_size
+from viewbench.datasets.matrices import as_matrix
 from viewbench.datasets.names import natural_order
 from viewbench.datasets.roles import Roles
-from viewbench.datasets.validation import as_matrix
 
 VIEWS = "(xs?|v|views?|data|feas?|feats?|features?|modality|modalities|arr)"
 VIEW_NAMES = "(view|fea|feature|modality)s?(names?|meanings?|list)?|modalities"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from viewbench.datasets.dataset import DatasetError, Matrix, Sources
 from viewbench.datasets.limits import check_size
-from viewbench.datasets.names import fold, listing, match_names
+from viewbench.datasets.names import canonical, listing, match_names
 from viewbench.datasets.tables.numerals import NumberReader, Values
 from viewbench.datasets.tables.table import Mask, Table, Text, is_listed, whole
 
@@ -92,9 +92,9 @@ class View:
         codes, spellings = pd.factorize(self.table.text(column))
         values = [whole(spelling) for spelling in spellings]
         exact = {category: i for i, category in enumerate(categories)}
-        alike = {fold(category): i for category, i in exact.items()}
+        alike = {canonical(category): i for category, i in exact.items()}
         blank = np.array([value not in exact and value in self.table.blank_words for value in values])
-        hot = np.array([exact.get(value, alike.get(fold(value), -1)) for value in values])
+        hot = np.array([exact.get(value, alike.get(canonical(value), -1)) for value in values])
         if unknown := [value for value, i, b in zip(values, hot, blank, strict=True) if i < 0 and not b]:
             logging.getLogger(__name__).warning(
                 "%s, column %r: the model has not seen %s", self.table.name, column, listing(unknown)
@@ -120,8 +120,11 @@ def refuse_misspellings(table: Table, column: str, text: Text) -> None:
     """`Worn` among many `worn` would become a class or category of its own."""
     usual: dict[str, str] = {}
     for value in pd.Series(text).value_counts().index:
-        if whole(usual.setdefault(fold(value), value)) != whole(value) and value not in table.blank_words:
-            problem = f"is also spelled {usual[fold(value)]!r}; if they differ, {table.remedy}"
+        if (
+            whole(usual.setdefault(canonical(value), value)) != whole(value)
+            and value not in table.blank_words
+        ):
+            problem = f"is also spelled {usual[canonical(value)]!r}; if they differ, {table.remedy}"
             table.refuse(column, text == value, problem)
 
 

@@ -10,12 +10,12 @@ from itertools import islice
 from pathlib import Path
 
 from viewbench.datasets.dataset import DatasetError
-from viewbench.datasets.names import fold
+from viewbench.datasets.names import canonical
 from viewbench.datasets.roles import Roles
 from viewbench.datasets.tables.table import tidy
 
 HEAD_LINES = 100  # the header is looked for in these
-NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")
+NUMBER_LIKE = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)?")  # under either decimal mark
 
 
 @dataclass(frozen=True)
@@ -92,14 +92,14 @@ def _header(path: Path, records: list[Record], roles: Roles) -> Record:
     """The first full row that names the ID or label, or else the first full row. Titles are sparser."""
     fullest = max(record.filled for record in records)
     full = [record for record in records if 2 * record.filled > fullest]
-    keys = {fold(roles.id or "id"), fold(roles.label or "label")}
+    keys = {canonical(roles.id or "id"), canonical(roles.label or "label")}
     for record in full:
-        texts = (cell for cell in record.cells if not NUMBER.fullmatch(cell))
-        if not keys.isdisjoint(map(fold, texts)):
+        texts = (cell for cell in record.cells if not NUMBER_LIKE.fullmatch(cell))
+        if not keys.isdisjoint(map(canonical, texts)):
             return record
     unnamed_index = [record for record in records[:1] if record.cells[0] == "" and all(record.cells[1:])]
     header = (unnamed_index or full)[0]
-    numbers = [cell for cell in header.cells if NUMBER.fullmatch(cell)]
+    numbers = [cell for cell in header.cells if NUMBER_LIKE.fullmatch(cell)]
     if numbers != [str(i) for i in range(len(numbers))]:  # pandas' names are 0, 1, 2...
         raise DatasetError(
             f"{path.name}, row {header.first_line}: the header should name the columns, but holds the "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from viewbench.datasets.dataset import DatasetError, Indices, Matrix
 from viewbench.datasets.limits import check_size
-from viewbench.datasets.names import fold
+from viewbench.datasets.names import canonical
 from viewbench.datasets.tables.parsing import INDEX
 from viewbench.datasets.tables.table import Table, Text, is_listed, matches
 
@@ -91,7 +91,7 @@ def _refuse_respelled_ids(joined: Join) -> None:
         present[samples, i] = True
     seen: dict[str, int] = {}
     for sample in np.flatnonzero(~present.all(axis=1)).tolist():
-        twin = seen.setdefault(fold(joined.ids[sample]), sample)
+        twin = seen.setdefault(canonical(joined.ids[sample]), sample)
         if not (present[twin] & present[sample]).any():
             raise joined.error(sample, f"is spelled {joined.ids[twin]!r} in another file")
 
@@ -105,9 +105,9 @@ def _check_positions(tables: list[Table]) -> None:
                 f"{first.name} has {lengths[0]} rows and {second.name} has {lengths[1]} (blank ones count), "
                 "and no id column matches them up; add one, or name it with --id"
             )
-        shared = {fold(name): name for name in second.columns if name != INDEX}
+        shared = {canonical(name): name for name in second.columns if name != INDEX}
         for column in first.columns:
-            if fold(column) in shared and _is_key(first, column, second, shared[fold(column)]):
+            if canonical(column) in shared and _is_key(first, column, second, shared[canonical(column)]):
                 raise DatasetError(
                     f"{first.name} and {second.name} both have column {column!r}, which seems to identify "
                     "the rows; name it with --id"

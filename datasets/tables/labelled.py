@@ -8,9 +8,9 @@ import pandas as pd
 
 from viewbench.datasets.dataset import Dataset, DatasetError, Indices, Matrix
 from viewbench.datasets.limits import check_size
-from viewbench.datasets.names import fold, listing, match_names
+from viewbench.datasets.matrices import rows_without_view
+from viewbench.datasets.names import canonical, listing, match_names
 from viewbench.datasets.roles import Roles
-from viewbench.datasets.schema import rows_without_view
 from viewbench.datasets.tables import layout, mogonet
 from viewbench.datasets.tables.features import View, feature_names
 from viewbench.datasets.tables.join import Join, join
@@ -37,7 +37,7 @@ def read_tables(path: Path, roles: Roles) -> Dataset:
 
 def _read_folder(files: dict[str, Path], roles: Roles) -> tuple[list[Table], list[View]]:
     """The tables, labels first, and their views. A labels file gives no features."""
-    label_files = [name for name in files if fold(name) in layout.LABEL_FILES]
+    label_files = [name for name in files if canonical(name) in layout.LABEL_FILES]
     chosen = layout.choose_views([name for name in files if name not in label_files], roles)
     labels = [_with_label(read_table(files[name], roles)) for name in label_files]
     views = [
@@ -109,7 +109,7 @@ def _assemble(name: str, tables: list[Table], views: list[View], roles: Roles) -
 
 def _usable_rows(joined: Join, matrices: dict[str, Matrix], labels: pd.Series, roles: Roles) -> Indices:
     """The samples with a label and a view, in the order of their IDs, so that no file's order matters."""
-    lacking = {"label": labels.isna().to_numpy(), "value in any view": rows_without_view(matrices)}
+    lacking = {"label": labels.isna().to_numpy(), "value in any view": rows_without_view(matrices.values())}
     usable = np.flatnonzero(~np.logical_or(*lacking.values()))
     for what, lacks in lacking.items():
         if lacks.any() and (roles.incomplete != "skip" or not len(usable)):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from viewbench.datasets.dataset import DatasetError
-from viewbench.datasets.names import fold, listing, match_names, natural_order
+from viewbench.datasets.names import canonical, listing, match_names, natural_order
 from viewbench.datasets.roles import Roles
 from viewbench.datasets.tables.features import View
 from viewbench.datasets.tables.numerals import NumberReader
@@ -62,7 +62,7 @@ def wide_views(table: Table) -> list[View]:
     for column in data_columns(table):
         name, _, feature = (part.strip() for part in column.partition("."))
         if name and feature:
-            views.setdefault(fold(name), View(name, numbers, {})).columns[feature] = column
+            views.setdefault(canonical(name), View(name, numbers, {})).columns[feature] = column
         elif not table.roles.views:
             raise DatasetError(
                 f"{table.name}: column {column!r} belongs to no view; rename it like view.{column}, "
@@ -73,8 +73,10 @@ def wide_views(table: Table) -> list[View]:
 
 def data_columns(table: Table) -> list[str]:
     """The columns that have no role, are not ignored and are no saved index."""
-    skipped = {fold(name) for name in (*ROLES, *table.role_columns.values(), *table.roles.ignore)}
-    columns = [name for name in table.columns if fold(name) not in skipped and not _is_index(table, name)]
+    skipped = {canonical(name) for name in (*ROLES, *table.role_columns.values(), *table.roles.ignore)}
+    columns = [
+        name for name in table.columns if canonical(name) not in skipped and not _is_index(table, name)
+    ]
     if nameless := [name for name in columns if name.startswith("Unnamed: ")]:
         table.refuse(nameless[0], table.text(nameless[0]) != "", "is in a column that has no name")
     return columns
@@ -83,12 +85,14 @@ def data_columns(table: Table) -> list[str]:
 def features_only(view: View) -> View:
     """The view without ignored columns and without a wide table's copies of roles, such as `audio.time`."""
     table, columns = view.table, {}
-    reserved = {fold(name): role for role in ROLES for name in (role, getattr(table.roles, role) or role)}
+    reserved = {
+        canonical(name): role for role in ROLES for name in (role, getattr(table.roles, role) or role)
+    }
     for feature, column in view.columns.items():
-        role = reserved.get(fold(feature))
+        role = reserved.get(canonical(feature))
         if view.is_listed(feature, table.roles.ignore) or (role and _is_copy(table, column, role)):
             continue
-        if role and (role != "label" or fold(feature) == role):  # `acc.y` is innocent beside a label `y`
+        if role and (role != "label" or canonical(feature) == role):  # `acc.y` is innocent beside a label `y`
             raise DatasetError(
                 f"{table.name}: column {column!r} cannot be a feature; name it with --{role}, "
                 "rename it, or list it under ignore"
@@ -117,8 +121,8 @@ def refuse_unknown_names(tables: list[Table], views: list[View]) -> None:
     if (listed := roles.ignore + roles.categorical) and not roles.views:
         features = [feature for view in views for feature in view.columns]
         qualified = [f"{Path(table.name).stem}.{column}" for table in tables for column in table.columns]
-        known = {fold(name) for name in (*columns, *qualified, *features)}
-        if unknown := [name for name in listed if fold(name) not in known]:
+        known = {canonical(name) for name in (*columns, *qualified, *features)}
+        if unknown := [name for name in listed if canonical(name) not in known]:
             raise DatasetError(f"there is no column {listing(unknown)} to ignore or treat as categorical")
 
 

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from viewbench.datasets.dataset import DatasetError
 from viewbench.datasets.limits import check_bytes, check_size
-from viewbench.datasets.names import fold
+from viewbench.datasets.names import canonical
 from viewbench.datasets.roles import Roles
 from viewbench.datasets.tables.head import Head, read_head
 from viewbench.datasets.tables.table import Mask, Table, matches, tidy
@@ -114,7 +114,7 @@ def _refuse_ragged(head: Head, strict: bool = False) -> None:
 def _refuse_totals(table: Table) -> None:
     """A spreadsheet's last row of sums would pass for one more sample."""
     for name, column in islice(table.columns.items(), 2):
-        if len(table) > 1 and re.fullmatch(r"(grand )?(totals?|sum):?", fold(column[-1].as_py())):
+        if len(table) > 1 and re.fullmatch(r"(grand )?(totals?|sum):?", canonical(column[-1].as_py())):
             text = table.text(name)
             if text[-1] not in text[:-1]:
                 raise table.error(name, len(table) - 1, "this looks like a row of totals; delete it")

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from viewbench.datasets.dataset import DatasetError, Indices
-from viewbench.datasets.names import fold, listing
+from viewbench.datasets.names import canonical, listing
 from viewbench.datasets.roles import Roles
 
 Mask = NDArray[np.bool_]
@@ -43,7 +43,7 @@ class Table:
         found = {}
         for role in ROLES:
             given = getattr(self.roles, role)
-            names = [given] if given in self.columns else self._folded.get(fold(given or role), [])
+            names = [given] if given in self.columns else self._by_canonical.get(canonical(given or role), [])
             if len(names) > 1:
                 raise DatasetError(f"{self.name}: {listing(names)} could each be the {role}; use --{role}")
             if names and (given or not is_listed(names[0], self._claimed)):
@@ -56,11 +56,11 @@ class Table:
         return (*self.roles.ignore, *filter(None, (self.roles.label, self.roles.group, self.roles.time)))
 
     @cached_property
-    def _folded(self) -> dict[str, list[str]]:
-        folded: dict[str, list[str]] = {}
+    def _by_canonical(self) -> dict[str, list[str]]:
+        alike: dict[str, list[str]] = {}
         for name in self.columns:
-            folded.setdefault(fold(name), []).append(name)
-        return folded
+            alike.setdefault(canonical(name), []).append(name)
+        return alike
 
     @property
     def blank_words(self) -> tuple[str, ...]:
@@ -91,12 +91,12 @@ def tidy(text: str) -> str:
 
 
 def is_listed(name: str, names: tuple[str, ...]) -> bool:
-    return bool(names) and fold(name) in _folded_set(names)
+    return bool(names) and canonical(name) in _canonical_set(names)
 
 
 @lru_cache(maxsize=16)
-def _folded_set(names: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(map(fold, names))
+def _canonical_set(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(canonical, names))
 
 
 def matches(cells: pa.ChunkedArray, pattern: str) -> Mask:

@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from viewbench.datasets.dataset import DatasetError, Matrix
-from viewbench.datasets.names import fold, listing, match_names
+from viewbench.datasets.matrices import rows_without_view
+from viewbench.datasets.names import canonical, listing, match_names
 from viewbench.datasets.roles import Roles
-from viewbench.datasets.schema import NewRows, Schema, rows_without_view
+from viewbench.datasets.schema import NewRows, Schema
 from viewbench.datasets.tables import layout, mogonet
 from viewbench.datasets.tables.features import View
 from viewbench.datasets.tables.join import join
@@ -33,7 +34,7 @@ def read_unlabelled_tables(path: Path, schema: Schema) -> NewRows:
         )
     joined = join(list(dict.fromkeys(view.table for view in views)))
     matrices = {view.name: joined.spread(view.table, _encode(view, schema)) for view in views}
-    if (empty := rows_without_view(matrices)).any():
+    if (empty := rows_without_view(matrices.values())).any():
         raise joined.error(int(empty.argmax()), "has no value in any view")
     return NewRows(joined.ids.astype(str), schema.align(matrices))
 
@@ -62,7 +63,7 @@ def _folder_views(files: dict[str, Path], roles: Roles, schema: Schema) -> list[
     if absent := [name for name in schema.widths if name not in found]:
         layout.refuse_unread_files(next(iter(files.values())).parent)
         for stem, path in files.items():
-            if stem not in found.values() and fold(stem) not in layout.LABEL_FILES:
+            if stem not in found.values() and canonical(stem) not in layout.LABEL_FILES:
                 _refuse_misnamed(path.name, list(read_table(path, roles).columns), absent, schema)
     tables = {name: read_table(files[found[name]], roles) for name in schema.widths if name in found}
     return [_view(name, table, "", schema) for name, table in tables.items()]
@@ -90,9 +91,9 @@ def _view(name: str, table: Table, prefix: str, schema: Schema) -> View:
 
 def _refuse_misnamed(file: str, spare: list[str], absent: list[str], schema: Schema) -> None:
     """A view under another name would pass for an absent one."""
-    endings = {fold(column[i:]) for column in spare if absent for i in _word_starts(column)}
+    endings = {canonical(column[i:]) for column in spare if absent for i in _word_starts(column)}
     for view in absent:
-        if view in schema.sources and all(fold(feature) in endings for feature in schema.sources[view]):
+        if view in schema.sources and all(canonical(feature) in endings for feature in schema.sources[view]):
             raise DatasetError(
                 f"{file} has the columns of view {view!r} under another name; rename or remove them"
             )

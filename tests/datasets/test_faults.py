@@ -3,9 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from viewbench.datasets import faults
 from viewbench.datasets.dataset import Dataset, DatasetError
-from viewbench.datasets.faults import FAULTS, corrupt, fault, without_view
+from viewbench.datasets.faults import FAULTS, built_in, corrupt, fault, registry, without_view
 from viewbench.datasets.splits import Split
 
 SPLIT = Split(np.arange(200), np.arange(200, 600))
@@ -129,16 +128,16 @@ def test_removing_a_view_spares_rows_that_have_no_other():
 
 
 def test_a_user_adds_a_fault_but_cannot_replace_one(monkeypatch):
-    monkeypatch.setattr(faults, "FAULTS", dict(FAULTS))
+    monkeypatch.setattr(registry, "FAULTS", dict(FAULTS))
 
     @fault(severities=[0.5])
     def zeroed(test, share, rng):
         for view, rows in test.pick(rng, share):
             view.values[rows] = 0
 
-    assert faults.FAULTS["zeroed"].severities == (0.5,)
+    assert registry.FAULTS["zeroed"].severities == (0.5,)
     assert corrupt("zeroed", 0.5, DATA, SPLIT, 0).hit.sum() == 200
     with pytest.raises(DatasetError, match="built-in fault"):
-        fault(severities=[1])(faults.noise)
+        fault(severities=[1])(built_in.noise)
     with pytest.raises(DatasetError, match="unknown fault 'nois'; choose from noise"):
         corrupt("nois", 1, DATA, SPLIT, 0)

@@ -1,7 +1,7 @@
 """Arrays from anywhere, checked and put in the form that `Dataset` holds."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,11 @@ def present_rows(view: Matrix) -> NDArray[np.bool_]:
     return present
 
 
+def rows_without_view(views: Iterable[Matrix]) -> NDArray[np.bool_]:
+    """(rows,) true where every cell of every view is blank."""
+    return ~np.logical_or.reduce([present_rows(view) for view in views])
+
+
 def as_views(views: Sequence[Any] | Mapping[str, Any], rows: int) -> dict[str, Matrix]:
     """Named matrices of `rows` rows, such that every row has a view. A list is named view1, view2, ..."""
     if isinstance(views, list | tuple):
@@ -36,13 +41,11 @@ def as_views(views: Sequence[Any] | Mapping[str, Any], rows: int) -> dict[str, M
     if not isinstance(views, Mapping) or not views:
         raise DatasetError("the views must be a list or dict of one or more arrays")
     matrices = {str(name): as_matrix(view, name) for name, view in views.items()}
-    covered = np.zeros(rows, dtype=bool)
     for name, matrix in matrices.items():
         if len(matrix) != rows:
             raise DatasetError(f"view {name!r} has {len(matrix)} rows, but there are {rows} labels")
-        covered |= present_rows(matrix)
-    if not covered.all():
-        raise DatasetError(f"row {covered.argmin() + 1} has no view at all ({(~covered).sum()} such in all)")
+    if (empty := rows_without_view(matrices.values())).any():
+        raise DatasetError(f"row {empty.argmax() + 1} has no view at all ({empty.sum()} such in all)")
     return matrices
 
 
