@@ -47,12 +47,16 @@ class Dataset:
         name: str = "data",
         groups: ArrayLike | None = None,
         times: ArrayLike | None = None,
+        categorical: bool = False,
     ) -> Self:
-        """A checked dataset, from dense or sparse arrays with one row per label (a number or text)."""
+        """A checked dataset, from dense or sparse arrays with one row per label (a number or text).
+
+        With `categorical`, labels given as text are names even if they look like numbers.
+        """
         from viewbench.datasets.labels import encode_labels  # these two modules import this one
         from viewbench.datasets.matrices import as_ranks, as_views
 
-        positions, classes = encode_labels(labels)
+        positions, classes = encode_labels(labels, as_names=categorical)
         if len(classes) < 2:
             raise DatasetError(
                 f"classification needs at least two classes, and the labels hold {len(classes)}"

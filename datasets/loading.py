@@ -1,6 +1,8 @@
 """A catalogue name or a path in, a dataset out."""
 
 import difflib
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,10 +11,13 @@ from typing import Any
 import numpy as np
 
 from viewbench.datasets.arrays.npy import PICKLE, npy_files
-from viewbench.datasets.arrays.reader import read_arrays, read_unlabelled_arrays
+from viewbench.datasets.arrays.reader import read_arrays
+from viewbench.datasets.arrays.unlabelled import read_unlabelled_arrays
 from viewbench.datasets.catalogue import CATALOGUE, Entry
 from viewbench.datasets.dataset import Dataset, DatasetError
 from viewbench.datasets.embedded import EMBEDDED
+from viewbench.datasets.folders import ARRAY_SUFFIXES, TABLE_SUFFIXES
+from viewbench.datasets.names import match_names
 from viewbench.datasets.roles import Roles
 from viewbench.datasets.schema import NewRows, Schema
 
@@ -36,7 +41,7 @@ def load_unlabelled(source: str | PathLike[str], schema: Schema) -> NewRows:
     if isinstance(source, str) and source in CATALOGUE:
         dataset = load_dataset(source, Roles(views=tuple(schema.widths)))
         views, ids = schema.align(dataset.views), dataset.ids
-    elif _holds_arrays(path := _existing(source)):
+    elif _holds_arrays(path := _existing(source), schema.widths):
         views, ids = read_unlabelled_arrays(path, schema)
     else:
         from viewbench.datasets.tables import read_unlabelled_tables
@@ -47,31 +52,41 @@ def load_unlabelled(source: str | PathLike[str], schema: Schema) -> NewRows:
 
 
 def _existing(source: str | PathLike[str]) -> Path:
-    path = Path(source).expanduser()
-    if source and path.exists():
-        return path
+    path = Path(source)
+    with suppress(RuntimeError):  # an unknown ~user stays as it is, as in a shell
+        path = path.expanduser()
+    try:
+        if source and path.exists():
+            return path
+    except OSError as error:
+        raise DatasetError(f"{str(path)!r} cannot be read: {error.strerror}") from error
     if isinstance(source, str) and source == path.stem:
         nearest = difflib.get_close_matches(source.lower(), CATALOGUE, n=1, cutoff=0)[0]
         raise DatasetError(f"no dataset or folder is called {source!r}; the nearest dataset is {nearest!r}")
     raise DatasetError(f"there is no file or folder {str(path)!r}")
 
 
-def _holds_arrays(path: Path) -> bool:
-    """Whether `path` is for the array readers, and not for the table readers."""
+def _holds_arrays(path: Path, views: Collection[str] = ()) -> bool:
+    """Whether `path` is for the array readers. In a folder that has tables too, the wanted views decide."""
     if path.is_dir():
-        files = npy_files(path)
-        has_tables = any(path.glob("*.[cCtT][sS][vV]"))
-        return any(file.parent == path for file in files) if has_tables else bool(files)
+        arrays = npy_files(path)
+        tables = [file for file in path.glob("[!.~]*") if file.suffix.lower() in TABLE_SUFFIXES]
+        in_arrays, in_tables = (
+            len(match_names(views, (f.stem for f in files))) for files in (arrays, tables)
+        )
+        if in_arrays != in_tables:
+            return in_arrays > in_tables
+        return any(file.parent == path for file in arrays) if tables else bool(arrays)
     suffix = path.suffix.lower()
     if suffix in PICKLE_SUFFIXES:
         raise DatasetError(f"{path.name}: {PICKLE}")
     if suffix == ".npy":
         raise DatasetError(f"{path.name} is a single array; give the folder that holds the views and labels")
-    return suffix in (".mat", ".npz")
+    return suffix in ARRAY_SUFFIXES
 
 
 def _read(path: Path, roles: Roles) -> Dataset:
-    if _holds_arrays(path):
+    if _holds_arrays(path, roles.with_settings_of(path).views):
         return read_arrays(path, roles)
     from viewbench.datasets.tables import read_tables
 

@@ -96,7 +96,7 @@ def as_ranks(values: ArrayLike, role: str, rows: int) -> Indices:
     try:
         if role == "time" and array.dtype.kind in "OSU" and isinstance(array[0], str | bytes):
             array = array.astype("datetime64")
-        if (blank := array != array).any():
+        if (blank := np.strings.str_len(array) == 0 if array.dtype.kind in "SU" else array != array).any():
             raise ValueError(f"row {blank.argmax() + 1} is blank")
         return np.unique(array, return_inverse=True)[1].astype(np.int64)
     except (TypeError, ValueError) as error:

@@ -52,9 +52,9 @@ class Roles:
     def with_settings_of(self, path: Path) -> Self:
         """These roles, with the unset ones taken from the settings file of the data at `path`."""
         file = settings_file(path)
-        if not file.is_file():
-            return self
         try:
+            if not file.is_file():
+                return self
             return self.from_dict(tomllib.loads(file.read_text("utf-8-sig")) | self.to_dict())
         except (OSError, ValueError) as error:
             raise DatasetError(f"{file.name}: {error}") from error

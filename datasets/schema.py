@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from viewbench.datasets.dataset import Dataset, DatasetError, Matrix, Sources
 from viewbench.datasets.matrices import as_matrix, rows_without_view
-from viewbench.datasets.names import listing, match_names
+from viewbench.datasets.names import canonical, listing, match_names
 from viewbench.datasets.roles import Roles
 
 
@@ -64,7 +64,7 @@ class Schema:
     def align(self, views: Sequence[Any] | Mapping[str, Any]) -> dict[str, Matrix]:
         """Arrays or DataFrames as the model's matrices. A view that is left out, or None, becomes all NaN."""
         named = {view: data for view, data in self._named(views) if data is not None}
-        refuse_reordered({f"view {view!r}": data for view, data in named.items()})
+        refuse_reordered({f"view {view!r}": data for view, data in named.items()}, self.roles.id)
         given = {view: self._matrix(view, data) for view, data in named.items()}
         lengths = {view: len(matrix) for view, matrix in given.items()}
         if len(set(lengths.values())) > 1:
@@ -106,13 +106,23 @@ class Schema:
         return matrix
 
 
-def refuse_reordered(parts: dict[str, Any]) -> None:
+def refuse_reordered(parts: dict[str, Any], id_name: str | None = None) -> None:
     """Rows are matched by position, which is wrong for DataFrames that list the same rows in other orders."""
-    keys = [
-        (name, data["id"].array if "id" in getattr(data, "columns", ()) else data.index)
-        for name, data in parts.items()
-        if hasattr(data, "iloc")
-    ]
-    for (first, ours), (second, theirs) in combinations(keys, 2):
-        if not np.array_equal(ours, theirs) and set(ours) == set(theirs):
+    frames = {name: data for name, data in parts.items() if hasattr(data, "iloc")}
+    ids = {name: _ids(frame, id_name) for name, frame in frames.items()}
+    for first, second in combinations(frames, 2):
+        by_id = ids[first] and ids[second]
+        keys = (ids[name] if by_id else [*ids[name], frames[name].index] for name in (first, second))
+        if any(
+            not np.array_equal(ours, theirs) and set(ours) == set(theirs) for ours, theirs in product(*keys)
+        ):
             raise DatasetError(f"{first} and {second} have the same index or IDs in different orders")
+
+
+def _ids(frame: Any, id_name: str | None) -> list[Any]:
+    """The frame's ID column, in a list that is empty if it has none."""
+    for wanted in (canonical(id_name or "id"), "id"):
+        for place, name in enumerate(getattr(frame, "columns", ())):
+            if canonical(str(name)) == wanted:
+                return [frame.iloc[:, place].array]
+    return []

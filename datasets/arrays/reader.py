@@ -1,45 +1,61 @@
-"""From a file's variables to a dataset, or to rows to predict."""
+"""From a file's variables to a dataset."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from viewbench.datasets.arrays.given_split import marked_test_rows, marks_split, separate_parts
-from viewbench.datasets.arrays.npy import read_npy_folder, read_npz
+from viewbench.datasets.arrays.given_split import marked_test_rows
+from viewbench.datasets.arrays.npy import npy_files
+from viewbench.datasets.arrays.parts import (
+    Part,
+    claimed_by,
+    is_label_file,
+    join,
+    naming,
+    read_part,
+    read_variables,
+    split_parts,
+    without_marks,
+)
 from viewbench.datasets.arrays.targets import LABELS, class_names, find_labels
-from viewbench.datasets.arrays.variables import Variable, describe, matching, select
-from viewbench.datasets.arrays.views import read_views
-from viewbench.datasets.dataset import Dataset, DatasetError, Matrix
-from viewbench.datasets.limits import check_size
-from viewbench.datasets.names import listing
+from viewbench.datasets.arrays.variables import Variable, heeded, matching, select
+from viewbench.datasets.dataset import Dataset
+from viewbench.datasets.folders import data_files, refuse_unread
 from viewbench.datasets.roles import Roles
-from viewbench.datasets.schema import Schema
-
-Columns = dict[str, NDArray[Any]]  # role -> one value per row
-Part = tuple[dict[str, Matrix], Columns]
 
 
 def read_arrays(path: Path, roles: Roles) -> Dataset:
     """The dataset in a .mat or .npz file, or in a folder of .npy."""
     roles = roles.with_settings_of(path)
-    with _naming(path):
-        variables = _variables(path, roles)
-        parts = [_labelled_part(part, roles) for part in separate_parts(variables)]
+    with naming(path):
+        variables = read_variables(path, roles)
+        separate = split_parts(variables, roles)
+        for ignored in roles.ignore:
+            if not matching(separate[0], ignored):
+                select(variables, ignored)  # which refuses a mistyped name
+        variables = heeded(variables)
+        if path.is_dir():
+            _refuse_other_formats(path, variables, roles)
+        parts = [_labelled_part(part, roles) for part in separate]
         rows_before_last = sum(len(columns["label"]) for _, columns in parts[:-1])
-        views, columns = map(_join, zip(*parts, strict=True))
+        views, columns = map(join, zip(*parts, strict=True))
         name = path.resolve().name if path.is_dir() else path.stem
         dataset = Dataset.from_arrays(
-            views, columns["label"], name=name, groups=columns.get("group"), times=columns.get("time")
+            views,
+            columns["label"],
+            name=name,
+            groups=columns.get("group"),
+            times=columns.get("time"),
+            categorical=bool(roles.categorical),  # nothing but the labels can be
         )
+        claimed = claimed_by(variables, roles)
+        marks = [one for one in variables if one not in claimed]
+        first_row = int(path.suffix.lower() == ".mat")
         given_test = (
             np.arange(len(dataset)) >= rows_before_last
             if rows_before_last
-            else marked_test_rows(variables, len(dataset), first_row=int(path.suffix.lower() == ".mat"))
+            else marked_test_rows(marks, len(dataset), first_row, columns.get("id"))
         )
         return replace(
             dataset,
@@ -50,97 +66,19 @@ def read_arrays(path: Path, roles: Roles) -> Dataset:
         )
 
 
-def read_unlabelled_arrays(path: Path, schema: Schema) -> tuple[dict[str, Matrix], NDArray[np.str_] | None]:
-    """The model's views in such a file, and the rows' IDs if it has any. All else is ignored."""
-    roles = Roles(id=schema.roles.id, missing=schema.roles.missing).with_settings_of(path)
-    with _naming(path):
-        parts = [_unlabelled_part(part, roles, schema) for part in separate_parts(_variables(path, roles))]
-        views, columns = map(_join, zip(*parts, strict=True))
-        return schema.align(views), columns.get("id")
+def _refuse_other_formats(folder: Path, variables: list[Variable], roles: Roles) -> None:
+    """Once the views are named, only the labels can go missing."""
+    files = data_files(folder)
+    if roles.views:
+        has_labels = roles.label or any(one.is_called(LABELS) for one in variables)
+        files = [] if has_labels else list(filter(is_label_file, files))
+    refuse_unread(files, npy_files(folder), ".npy")
 
 
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except DatasetError as error:
-        raise DatasetError(f"{path.name or path}: {error}") from error
-
-
-def _variables(path: Path, roles: Roles) -> list[Variable]:
-    if path.is_dir():
-        variables = read_npy_folder(path)
-    elif path.suffix.lower() == ".npz":
-        variables = read_npz(path)
-    else:
-        from viewbench.datasets.arrays.matlab import read_matlab  # only now are SciPy and h5py needed
-
-        variables = read_matlab(path)
-    ignored = {variable for name in roles.ignore for variable in matching(variables, name)}
-    return [variable for variable in variables if variable not in ignored]
-
-
-def _labelled_part(variables: list[Variable], roles: Roles) -> Part:
+def _labelled_part(contents: list[Variable], roles: Roles) -> Part:
+    contents = without_marks(contents, roles)
+    variables = heeded(contents)
     taken = [one for name in (roles.id, roles.group, roles.time) if name for one in select(variables, name)]
-    free = [one for one in variables if one not in taken and not marks_split(one)]
-    labels, holders = find_labels(free, roles.label)
-    views, columns = _part([one for one in variables if one not in holders], len(labels), roles)
+    labels, holders = find_labels([one for one in variables if one not in taken], roles)
+    views, columns = read_part([one for one in contents if one not in holders], len(labels), roles)
     return views, columns | {"label": labels}
-
-
-def _unlabelled_part(variables: list[Variable], roles: Roles, schema: Schema) -> Part:
-    names = roles.views or tuple(name for name in schema.widths if matching(variables, name))
-    named = [one for name in names for one in matching(variables, name)]
-    variables = [one for one in variables if one in named or not one.is_called(LABELS)]
-    id_name = roles.id if roles.id and matching(variables, roles.id) else None
-    rows = _count_rows(named or variables, schema)
-    views, columns = _part(variables, rows, Roles(id=id_name, views=names, missing=roles.missing))
-    if known := {name: view for name, view in views.items() if name in schema.widths}:
-        return known, columns
-    is_numbered = any(all(name[-1].isdecimal() for name in side) for side in (views, schema.widths))
-    if len(views) != len(schema.widths) or not (is_numbered or roles.views):
-        raise DatasetError(f"its views are {listing(views)}, but the model's are {listing(schema.widths)}")
-    return dict(zip(schema.widths, views.values(), strict=True)), columns
-
-
-def _count_rows(variables: list[Variable], schema: Schema) -> int:
-    """With no labels to count: the commonest length of an axis that leaves one of the model's widths."""
-    arrays = [one for one in variables if one.is_numeric and one.size]
-    lengths = [
-        length for one in arrays for length in one.shape if one.size // length in schema.widths.values()
-    ]
-    if not lengths:
-        raise DatasetError(f"the model takes the widths {schema.widths}, but it holds {describe(variables)}")
-    return max(lengths, key=lambda length: sum(length in one.shape for one in arrays))
-
-
-def _part(variables: list[Variable], rows: int, roles: Roles) -> Part:
-    """The views, and the ID, group and time vectors that the roles name or that are simply called so."""
-    columns: Columns = {}
-    for role, name in {"id": roles.id, "group": roles.group, "time": roles.time}.items():
-        called = [one for one in variables if one.is_called(f"{role}s?") and one.name not in roles.views]
-        found = select(variables, name) if name else [one for one in called if one.size == rows]
-        if len(found) > 1 or any(one.size != rows for one in found):
-            raise DatasetError(f"the {role} must be one vector of {rows} values, not {describe(found)}")
-        if found:
-            values = found[0].dense().ravel()
-            columns[role] = _as_ids(values) if role == "id" else values
-            variables = [one for one in variables if one not in found]
-    return read_views([one for one in variables if not marks_split(one)], rows, roles), columns
-
-
-def _as_ids(values: NDArray[Any]) -> NDArray[np.str_]:
-    """MATLAB stores the ID 7 as 7.0, and pads text with spaces."""
-    is_whole = values.dtype.kind == "f" and (values % 1 == 0).all()
-    return np.strings.strip((values.astype(np.int64) if is_whole else values).astype(str))
-
-
-def _join(parts: tuple[dict[str, NDArray[Any]], ...]) -> dict[str, NDArray[Any]]:
-    """The parts' arrays end to end. Each is let go once it is copied."""
-    if len(parts) == 1:
-        return parts[0]
-    shapes = [{name: array.shape[1:] for name, array in part.items()} for part in parts]
-    if others := [shape for shape in shapes if shape != shapes[0]]:
-        raise DatasetError(f"its training and test parts differ in names or widths: {shapes[0]}, {others[0]}")
-    check_size(sum(array.size for part in parts for array in part.values()), "the views")
-    return {name: np.concatenate([part.pop(name) for part in parts]) for name in shapes[0]}

@@ -5,23 +5,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from viewbench.datasets.arrays.variables import Variable, ambiguity, describe, listed_names, select
+from viewbench.datasets.arrays.variables import (
+    BOOKKEEPING,
+    Variable,
+    ambiguity,
+    describe,
+    listed_names,
+    select,
+)
+from viewbench.datasets.cells import blanked
 from viewbench.datasets.dataset import DatasetError
+from viewbench.datasets.roles import Roles
 
 LABELS = (
     "(true|gt|class|all|data|ground)?(ys?|gt|gnd|labels?|lbls?|truth|targets?|class|classes|category)"
     "(true|all|ids?|idx|onehot)?"
 )
-NOT_LABELS = ".*(subject|patient|session|fold|batch|cluster|pred|view|name).*|ids?|groups?|times?"
+NOT_LABELS = f".*({BOOKKEEPING}|pred|view|name).*|ids?|groups?|times?"
 CLASS_NAMES = "(class|label|target|category)(e?s)?(names?|meanings?|list)?|categories"
 
 
-def find_labels(variables: list[Variable], name: str | None) -> tuple[NDArray[Any], list[Variable]]:
+def find_labels(variables: list[Variable], roles: Roles) -> tuple[NDArray[Any], list[Variable]]:
     """One label per row, and the variables that hold them: many files repeat the labels for each view.
 
-    Unless `name` says which, a usual name decides; then being a vector of classes; then being one-hot.
+    Unless the roles say which, a usual name decides; then being a vector of classes; then being one-hot.
     """
-    if name:
+    if name := roles.label:
         tiers = [select(variables, name)]
     else:
         lengths = {length for variable in variables if variable.is_matrix for length in variable.shape}
@@ -32,7 +41,7 @@ def find_labels(variables: list[Variable], name: str | None) -> tuple[NDArray[An
             [variable for variable in unnamed if variable.is_matrix],
         ]
     for tier in tiers:
-        found = {variable: labels for variable in tier if (labels := _as_labels(variable)) is not None}
+        found = {one: labels for one in tier if (labels := _as_labels(one, roles.missing)) is not None}
         if found:
             first, *others = found.values()
             if not all(_same_classes(first, other) for other in others):
@@ -49,15 +58,16 @@ def class_names(variables: list[Variable], classes: tuple[str, ...]) -> tuple[st
     return (is_numbered and listed_names(variables, CLASS_NAMES, len(classes))) or classes
 
 
-def _as_labels(variable: Variable) -> NDArray[Any] | None:
+def _as_labels(variable: Variable, missing: tuple[str, ...]) -> NDArray[Any] | None:
     if variable.is_vector:
         labels = variable.dense().ravel()
-        return labels if len(np.unique(labels)) < len(labels) else None  # else it lists the classes
+        lists_classes = len(np.unique(labels)) == len(labels)
+        return None if lists_classes else blanked(labels, missing)
     if variable.is_matrix and len(variable.shape) == 2:
         table = variable.dense()
         table = table if len(table) >= table.shape[1] else table.T  # (rows, classes or views)
         if (table == table[:, :1]).all():
-            return table[:, 0]
+            return blanked(table[:, 0], missing)
         if ((table == 1).sum(axis=1) == 1).all() and np.isin(table, (-1, 0, 1)).all():
             return table.argmax(axis=1)
     return None

@@ -4,17 +4,19 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from viewbench.datasets.cells import as_text
 from viewbench.datasets.dataset import DatasetError
 from viewbench.datasets.limits import check_size
 from viewbench.datasets.names import first_few
 
 LISTED = 16  # variables in one message
+BOOKKEEPING = "subject|patient|session|fold|batch|cluster"  # vectors that are neither labels nor views
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,7 @@ class Variable:
     shape: tuple[int, ...]
     kind: str  # as NumPy's dtype.kind; "O" is an object that cannot be read
     load: Callable[[], Any]
+    is_ignored: bool = False  # it is never read, but keeps its place among the views that a mask describes
 
     @property
     def size(self) -> int:
@@ -102,11 +105,21 @@ def select(variables: Sequence[Variable], name: str) -> list[Variable]:
     raise DatasetError(f"nothing in it is called {name!r}. It holds {describe(variables)}")
 
 
+def ignoring(variables: Sequence[Variable], names: Sequence[str]) -> list[Variable]:
+    """The variables, with those that `names` stand for marked as ignored."""
+    ignored = {variable for name in names for variable in matching(variables, name)}
+    return [replace(one, is_ignored=True) if one in ignored else one for one in variables]
+
+
+def heeded(variables: Sequence[Variable]) -> list[Variable]:
+    return [variable for variable in variables if not variable.is_ignored]
+
+
 def listed_names(variables: Sequence[Variable], pattern: str, count: int) -> tuple[str, ...] | None:
     """The `count` distinct names in a text variable whose own name fits `pattern`."""
     for variable in variables:
         if variable.kind in "SU" and variable.size == count and variable.is_called(pattern):
-            names = tuple(np.strings.strip(variable.dense().ravel().astype(str)).tolist())
+            names = tuple(as_text(variable.dense().ravel()).tolist())
             if len(set(names) - {""}) == count:
                 return names
     return None

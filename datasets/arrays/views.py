@@ -2,31 +2,47 @@
 
 import re
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Sequence
 
 import numpy as np
 
-from viewbench.datasets.arrays.absence import INDICATOR, without_absent_rows
-from viewbench.datasets.arrays.variables import Variable, ambiguity, describe, listed_names, select
+from viewbench.datasets.arrays.absence import Lineup, is_indicator, without_absent_rows
+from viewbench.datasets.arrays.variables import (
+    BOOKKEEPING,
+    Variable,
+    ambiguity,
+    describe,
+    heeded,
+    listed_names,
+    select,
+)
+from viewbench.datasets.cells import blanked
 from viewbench.datasets.dataset import DatasetError, Matrix
 from viewbench.datasets.limits import check_size
 from viewbench.datasets.matrices import as_matrix
-from viewbench.datasets.names import natural_order
+from viewbench.datasets.names import match_names, natural_order
 from viewbench.datasets.roles import Roles
 
 VIEWS = "(xs?|v|views?|data|feas?|feats?|features?|modality|modalities|arr)"
 VIEW_NAMES = "(view|fea|feature|modality)s?(names?|meanings?|list)?|modalities"
+ROW_NUMBERS = f"({BOOKKEEPING}|sample|row)s?(ids?|idx)?|idx|index|indices|inds?"
 
 
-def read_views(variables: list[Variable], rows: int, roles: Roles) -> dict[str, Matrix]:
-    """The views of `rows` rows among `variables`: those that the roles name, or else all."""
+def read_views(
+    contents: list[Variable], rows: int, roles: Roles, model_views: Sequence[str] = ()
+) -> dict[str, Matrix]:
+    """The views of `rows` rows among `contents`: those that the roles name, or else all.
+
+    An indicator of absence may have a column for each of `model_views`, though the file lacks some.
+    """
+    variables = heeded(contents)
     try:
         family = _likeliest_family(variables, rows)
     except DatasetError:
         if not roles.views:
             raise
         family = []
-    by_title = {title: [view] for view, title in _titles(family, variables).items()}
+    by_title = {title: [view] for view, title in _titles(family, contents, rows).items()}
     named = [view for name in roles.views for view in by_title.get(name) or select(variables, name)]
     if not set(named) <= set(family):
         family = list(dict.fromkeys(named))
@@ -37,19 +53,49 @@ def read_views(variables: list[Variable], rows: int, roles: Roles) -> dict[str, 
     check_size(sum(view.size for view in chosen), "the views")
 
     by_column = sum(view.shape[0] != rows for view in family) > sum(view.shape[-1] != rows for view in family)
-    matrices = {view: _blank(_rows_first(view, rows, by_column), roles.missing) for view in chosen}
-    matrices = without_absent_rows(matrices, family, [one for one in variables if one not in named])
-    titles = _titles(family, variables)
+    matrices = {view: blanked(_rows_first(view, rows, by_column), roles.missing) for view in chosen}
+    titles, kin = _titles(family, contents, rows), _with_kin(family, contents, rows)
+    lineups = [[view for view in kin if view in family], heeded(kin), kin]
+    lineups_of_model = _model_lineups(model_views, {view: titles[view] for view in kin if view in matrices})
+    candidates = [one for one in variables if one not in named]
+    matrices = without_absent_rows(matrices, [*lineups, *lineups_of_model], candidates)
     return {titles[view]: matrix for view, matrix in matrices.items()}
 
 
-def _titles(views: list[Variable], variables: list[Variable]) -> dict[Variable, str]:
+def _with_kin(views: list[Variable], contents: list[Variable], rows: int) -> list[Variable]:
+    """The views and those of their families that are left out, in the file's order."""
+    families = set(map(_family_name, views))
+    kin = views + [
+        one
+        for one in contents
+        if one not in views and _family_name(one) in families and rows in one.shape
+        if one.is_matrix or _is_numbered([one])
+    ]
+    if _is_numbered(kin):
+        return sorted(kin, key=lambda view: natural_order(view.name))
+    return sorted(kin, key=lambda view: contents.index(view) if view in contents else len(contents))
+
+
+def _model_lineups(model_views: Sequence[str], titles: dict[Variable, str]) -> list[Lineup]:
+    """The model's views, unless the file has others or has them in another order."""
+    by_title = {title: view for view, title in titles.items()}
+    found = match_names(model_views, by_title)
+    lineup = [by_title[found[name]] if name in found else None for name in model_views]
+    return [lineup] if list(filter(None, lineup)) == list(titles) else []
+
+
+def _titles(views: list[Variable], contents: list[Variable], rows: int) -> dict[Variable, str]:
     """What to call each view: as the file lists them if they are only numbered, or else by a short name."""
-    is_numbered = all("#" in _family_name(view) for view in views)
-    listed = listed_names(variables, VIEW_NAMES, len(views)) if is_numbered else None
+    for listed in (views, _with_kin(views, contents, rows)):
+        if _is_numbered(listed) and (names := listed_names(heeded(contents), VIEW_NAMES, len(listed))):
+            return {view: name for view, name in zip(listed, names, strict=True) if view in views}
     short = [re.sub("[{}]", "", view.name.rpartition(".")[2]) for view in views]
     own = short if len(set(short)) == len(short) else [view.name for view in views]
-    return dict(zip(views, listed or own, strict=True))
+    return dict(zip(views, own, strict=True))
+
+
+def _is_numbered(views: list[Variable]) -> bool:
+    return all("#" in _family_name(view) for view in views)
 
 
 def _family_name(variable: Variable) -> str:
@@ -68,7 +114,7 @@ def _likeliest_family(variables: list[Variable], rows: int) -> list[Variable]:
     fitting = [
         name
         for name, members in families.items()
-        if any(rows in view.shape and view.is_matrix and not view.is_called(INDICATOR) for view in members)
+        if any(rows in view.shape and view.is_matrix and not is_indicator(view) for view in members)
         or ("#" in name and all(rows in view.shape for view in members))
     ]
     usual = [name for name in fitting if re.fullmatch(rf"(.*\.)?{VIEWS}[_ {{#}}-]*", name)]
@@ -85,16 +131,16 @@ def _likeliest_family(variables: list[Variable], rows: int) -> list[Variable]:
     if "#" in best[0]:
         return sorted(members, key=lambda view: natural_order(view.name))
     if unclear := [one for one in members if rows in one.shape and _is_unclear(one)]:
-        raise ambiguity(f"{describe(unclear)} may or may not be a view", variables)
+        raise ambiguity(
+            f"{describe(unclear)} may or may not be a view; if not, list it under ignore", variables
+        )
     # Among freely named matrices, small ones are extras. Nearly the right length is more likely a mistake.
     return [view for view in members if view.is_matrix and any(0.5 < n / rows < 2 for n in view.shape)]
 
 
 def _is_unclear(variable: Variable) -> bool:
-    """A table that is not of numbers, or a vector of fractions: a sensor, or perhaps weights or scores."""
-    if not variable.is_numeric:
-        return True
-    return variable.is_vector and variable.kind == "f" and bool((variable.dense() % 1).any())
+    """A table that is not of numbers, or a vector with no role: a sensor, or perhaps weights or scores."""
+    return not variable.is_numeric or (variable.is_vector and not variable.is_called(ROW_NUMBERS))
 
 
 def _unstack(stack: Variable) -> list[Variable]:
@@ -111,11 +157,3 @@ def _rows_first(view: Variable, rows: int, by_column: bool) -> Matrix:
     axis = axes[-1 if by_column else 0]
     values = view.read()
     return as_matrix(values.transpose((axis, *np.delete(np.arange(values.ndim), axis))), view.name)
-
-
-def _blank(matrix: Matrix, codes: tuple[str, ...]) -> Matrix:
-    """Numbers that stand for a blank cell, such as "-999", become NaN."""
-    for code in codes:
-        with suppress(ValueError):  # a word cannot occur in an array of numbers
-            matrix = np.where(matrix == np.float32(code), np.float32(np.nan), matrix)
-    return matrix

@@ -11,7 +11,7 @@ from viewbench.datasets.dataset import DatasetError, Matrix, Sources
 from viewbench.datasets.limits import check_size
 from viewbench.datasets.names import canonical, listing, match_names
 from viewbench.datasets.tables.numerals import NumberReader, Values
-from viewbench.datasets.tables.table import Mask, Table, Text, is_listed, whole
+from viewbench.datasets.tables.table import Mask, Table, Text, whole
 
 MAX_CATEGORIES = 100  # unless the column is listed as categorical
 ID_NAME = re.compile(r"(?i:(.*[ _.-])?(id|uuid))|.*[a-z]I[dD]")
@@ -30,16 +30,12 @@ class View:
     def table(self) -> Table:
         return self.numbers.table
 
-    def is_listed(self, feature: str, names: tuple[str, ...]) -> bool:
-        """Whether the settings name this feature, as `feature` or as `view.feature`."""
-        return is_listed(feature, names) or is_listed(f"{self.name}.{feature}", names)
-
     def learn(self) -> tuple[Matrix, Sources]:
         """The matrix, and the type of each column as told from its cells."""
         blocks, sources = [], Sources()
         for feature, column in self.columns.items():
             values = None
-            if self.is_listed(feature, self.table.roles.categorical):
+            if self.table.is_listed(column, self.table.roles.categorical):
                 sources[feature] = _distinct(self.table.text(column), ("", *self.table.roles.missing))
             else:
                 values, is_text = self.numbers.read(column)

@@ -59,4 +59,4 @@ def _table(name: str, frame: pd.DataFrame, roles: Roles) -> Table:
         if isinstance(values.dtype, pd.CategoricalDtype):
             categorical.append(column)
     roles = replace(roles, categorical=(*roles.categorical, *categorical))
-    return Table(f"view {name!r}", columns, np.arange(len(frame)), roles, remedy=REMEDY)
+    return Table(f"view {name!r}", columns, np.arange(len(frame)), roles, remedy=REMEDY, view=str(name))

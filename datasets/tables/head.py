@@ -30,6 +30,10 @@ class Record:
     def filled(self) -> int:
         return sum(map(bool, self.cells))
 
+    @property
+    def numbers(self) -> list[str]:
+        return [cell for cell in self.cells if NUMBER_LIKE.fullmatch(cell)]
+
 
 @dataclass(frozen=True)
 class Head:
@@ -44,6 +48,13 @@ class Head:
     def body(self, strict: bool = False) -> Iterator[Record]:
         """The rows below the header. Slow, so for locating errors only."""
         return _records(_lines(self.path, self.encoding), self.separator, self.lines, strict)
+
+    def padded_quote(self) -> int | None:
+        """The first line with spaces before a quoted cell that holds a separator or a line break."""
+        separator = re.escape(self.separator)
+        padded = re.compile(rf'(^|{separator}) +"([^"]|"")*({separator}|$)')
+        lines = islice(enumerate(_lines(self.path, self.encoding), 1), self.lines, None)
+        return next((number for number, line in lines if padded.search(line)), None)
 
 
 def read_head(path: Path, roles: Roles, has_header: bool, separators: str) -> Head:
@@ -93,19 +104,38 @@ def _header(path: Path, records: list[Record], roles: Roles) -> Record:
     fullest = max(record.filled for record in records)
     full = [record for record in records if 2 * record.filled > fullest]
     keys = {canonical(roles.id or "id"), canonical(roles.label or "label")}
-    for record in full:
-        texts = (cell for cell in record.cells if not NUMBER_LIKE.fullmatch(cell))
-        if not keys.isdisjoint(map(canonical, texts)):
-            return record
     unnamed_index = [record for record in records[:1] if record.cells[0] == "" and all(record.cells[1:])]
     header = (unnamed_index or full)[0]
-    numbers = [cell for cell in header.cells if NUMBER_LIKE.fullmatch(cell)]
-    if numbers != [str(i) for i in range(len(numbers))]:  # pandas' names are 0, 1, 2...
+    for record in full:
+        texts = (cell for cell in record.cells if not NUMBER_LIKE.fullmatch(cell))
+        if not keys.isdisjoint(map(canonical, texts)) and not _is_data(record, header, records):
+            return record
+    if numbers := _stray_numbers(header):
         raise DatasetError(
             f"{path.name}, row {header.first_line}: the header should name the columns, but holds the "
             f"number {numbers[0]}; add a header row, with an id column if the names are numbers"
         )
     return header
+
+
+def _stray_numbers(header: Record) -> list[str]:
+    """Its numbers, unless they are pandas' names 0, 1, 2..."""
+    return [] if header.numbers == [str(i) for i in range(len(header.numbers))] else header.numbers
+
+
+def _is_data(record: Record, header: Record, records: list[Record]) -> bool:
+    """Whether a row with a cell such as `ID`, for Idaho, is data under an earlier `header`."""
+    if record.first_line <= header.first_line or _stray_numbers(header):
+        return False
+    if header.filled + (header.cells[0] == "") < record.filled:  # too sparse, so a title
+        return False
+    others = [other for other in records if other.first_line > header.first_line and other is not record]
+    recurs = any(
+        cell and cell == twin
+        for other in others
+        for cell, twin in zip(record.cells, other.cells, strict=False)
+    )
+    return bool(record.numbers) or recurs or record.filled < header.filled or record is records[-1]
 
 
 def _names(path: Path, header: Record, records: list[Record]) -> list[str]:

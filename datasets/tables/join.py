@@ -10,7 +10,7 @@ from viewbench.datasets.dataset import DatasetError, Indices, Matrix
 from viewbench.datasets.limits import check_size
 from viewbench.datasets.names import canonical
 from viewbench.datasets.tables.parsing import INDEX
-from viewbench.datasets.tables.table import Table, Text, is_listed, matches
+from viewbench.datasets.tables.table import Table, Text, matches
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +58,8 @@ def _id_columns(tables: list[Table]) -> dict[Table, str]:
     """The ID column of every table, or of none. A saved index is one unless it merely counts the rows."""
     found = {table: table.role_columns["id"] for table in tables if "id" in table.role_columns}
     indexed = [table for table in tables if INDEX in table.columns]
-    if not found and len(tables) > 1 and not all(map(_counts_rows, indexed)):
-        found = dict.fromkeys(indexed, INDEX)
+    if not found and len(tables) > 1 and (index := _telling_index(tables)):
+        found = {table: index for table in tables if index in table.columns}
     elif not found and len(tables) == 1 and indexed and not matches(tables[0].columns[INDEX], r"\d+").all():
         found = {tables[0]: INDEX}
     for table in tables:
@@ -69,8 +69,23 @@ def _id_columns(tables: list[Table]) -> dict[Table, str]:
     return found
 
 
-def _counts_rows(table: Table) -> bool:
-    index = table.text(INDEX).astype(str)
+def _telling_index(tables: list[Table]) -> str | None:
+    """A saved index that does more than count the rows. One with a name must be in every table."""
+    named = [name for name in tables[0].columns if all(_has_index(table, name) for table in tables)]
+    for name in (INDEX, *named):
+        if not all(_counts_rows(table, name) for table in tables if name in table.columns):
+            return name
+    return None
+
+
+def _has_index(table: Table, name: str) -> bool:
+    return (
+        name in table.columns and table.is_saved_index(name) and not table.is_listed(name, table.roles.ignore)
+    )
+
+
+def _counts_rows(table: Table, column: str) -> bool:
+    index = table.text(column).astype(str)
     return any((index == (np.arange(len(table)) + start).astype(str)).all() for start in (0, 1))
 
 
@@ -105,7 +120,7 @@ def _check_positions(tables: list[Table]) -> None:
                 f"{first.name} has {lengths[0]} rows and {second.name} has {lengths[1]} (blank ones count), "
                 "and no id column matches them up; add one, or name it with --id"
             )
-        shared = {canonical(name): name for name in second.columns if name != INDEX}
+        shared = {canonical(name): name for name in second.columns}
         for column in first.columns:
             if canonical(column) in shared and _is_key(first, column, second, shared[canonical(column)]):
                 raise DatasetError(
@@ -118,7 +133,14 @@ def _is_key(first: Table, column: str, second: Table, namesake: str) -> bool:
     """Whether a shared column gives each row its own value, mostly the same ones in both tables."""
     if not 1 < len(first) == len(first.columns[column].unique()):
         return False
+    is_index = first.is_saved_index(column)
+    if is_index and _counts_rows(first, column) and _counts_rows(second, namesake):
+        return False
     ours, theirs = first.text(column), second.text(namesake)
     if np.array_equal(ours, theirs):  # the positions are right, but a key must not become a feature
-        return column not in first.role_columns.values() and not is_listed(column, first.roles.ignore)
+        pairs = ((first, column), (second, namesake))
+        return not is_index and any(
+            name not in table.role_columns.values() and not table.is_listed(name, table.roles.ignore)
+            for table, name in pairs
+        )
     return 2 * len(set(ours) & set(theirs)) > len(first)

@@ -23,15 +23,16 @@ def read_tables(path: Path, roles: Roles) -> Dataset:
     """A folder with one table per view, a MOGONET folder, or one wide table."""
     roles = roles.with_settings_of(path)
     if not path.is_dir():
-        table = read_table(path, roles)
+        table = read_table(path, roles, is_wide=True)
         views = {view.name: view for view in layout.wide_views(table)}
         chosen = layout.choose_views(list(views), roles)
+        layout.refuse_unknown_names([table])
         return _assemble(path.stem, [table], [views[name] for name in chosen], roles)
     files = layout.table_files(path)
-    if mogonet.is_mogonet(files):
-        return mogonet.read_mogonet(path.resolve().name, files, roles)
     if not roles.views:
         layout.refuse_unread_files(path)
+    if mogonet.is_mogonet(files):
+        return mogonet.read_mogonet(path.resolve().name, files, roles)
     return _assemble(path.resolve().name, *_read_folder(files, roles), roles)
 
 
@@ -44,11 +45,11 @@ def _read_folder(files: dict[str, Path], roles: Roles) -> tuple[list[Table], lis
         layout.file_view(name, _with_label_copy(read_table(files[name], roles), labels)) for name in chosen
     ]
     tables = labels + [view.table for view in views]
-    if roles.views:  # a file that is not chosen still has its say on labels, groups and times
-        others = (read_table(path, roles) for name, path in files.items() if name not in chosen + label_files)
-        found = {role for table in tables for role in table.role_columns} | {"id"}
-        tables += [table for table in others if set(table.role_columns) - found]
-    return tables, views
+    others = [read_table(path, roles) for name, path in files.items() if name not in chosen + label_files]
+    layout.refuse_unknown_names(tables + others)
+    found = {role for table in tables for role in table.role_columns} | {"id"}
+    # A file that is not chosen still has its say on labels, groups and times.
+    return tables + [table for table in others if set(table.role_columns) - found], views
 
 
 def _with_label(table: Table) -> Table:
@@ -70,7 +71,6 @@ def _with_label_copy(table: Table, labels: list[Table]) -> Table:
 
 
 def _assemble(name: str, tables: list[Table], views: list[View], roles: Roles) -> Dataset:
-    layout.refuse_unknown_names(tables, views)
     if not any("label" in table.role_columns for table in tables):
         raise DatasetError(
             f"there is no column named label; name it with --label "
@@ -89,13 +89,17 @@ def _assemble(name: str, tables: list[Table], views: list[View], roles: Roles) -
         matrices[view.name] = joined.spread(view.table, matrix)
         check_size(sum(matrix.size for matrix in matrices.values()), name)
     rows = _usable_rows(joined, matrices, labels, roles)
+    table = next(table for table in tables if "label" in table.role_columns)
+    column = table.role_columns["label"]
     try:
         dataset = Dataset.from_arrays(
-            {view: matrices.pop(view)[rows] for view in sources}, labels.to_numpy()[rows], name=name
+            {view: matrices.pop(view)[rows] for view in sources},
+            labels.to_numpy()[rows],
+            name=name,
+            categorical=table.is_listed(column, roles.categorical),
         )
     except DatasetError as error:  # the views are sound by now
-        table = next(table for table in tables if "label" in table.role_columns)
-        raise DatasetError(f"{table.name}, column {table.role_columns['label']!r}: {error}") from error
+        raise DatasetError(f"{table.name}, column {column!r}: {error}") from error
     return replace(
         dataset,
         columns={view: feature_names(columns) for view, columns in sources.items()},

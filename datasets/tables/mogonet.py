@@ -9,7 +9,8 @@ from viewbench.datasets.dataset import Dataset, DatasetError, Matrix
 from viewbench.datasets.roles import Roles
 from viewbench.datasets.tables.layout import choose_views, file_view
 from viewbench.datasets.tables.parsing import read_table
-from viewbench.datasets.tables.table import Text
+from viewbench.datasets.tables.table import Table, Text
+from viewbench.datasets.tables.targets import read_codes
 
 PARTS = ("tr", "te")
 
@@ -22,7 +23,9 @@ def read_mogonet(name: str, files: dict[str, Path], roles: Roles) -> Dataset:
     """The training rows, then the test rows."""
     if roles.id or roles.group or roles.time:
         raise DatasetError(f"{name} has the MOGONET layout, which has no ID, group or time column")
-    labels = [_column(_file(files, f"labels_{part}"), roles) for part in PARTS]
+    if roles.ignore:
+        raise DatasetError(f"{name} has the MOGONET layout, which has no named columns to ignore")
+    labels = [_labels(_file(files, f"labels_{part}"), roles) for part in PARTS]
     lengths = [len(part) for part in labels]
     views, columns = {}, {}
     for view in choose_views(view_names(files), roles):
@@ -32,12 +35,14 @@ def read_mogonet(name: str, files: dict[str, Path], roles: Roles) -> Dataset:
                 raise DatasetError(f"{view}_{part} has {len(matrix)} rows, but labels_{part} has {rows}")
         views[view] = _concatenate(view, parts)
         if path := files.get(f"{view}_featname"):
-            columns[view] = tuple(_column(path, roles))
+            columns[view] = tuple(_single_column(path, roles).text("1"))
             if len(columns[view]) != parts[0].shape[1]:
                 raise DatasetError(
                     f"{path.name} has {len(columns[view])} names for {parts[0].shape[1]} columns"
                 )
-    dataset = Dataset.from_arrays(views, np.concatenate(labels), name=name)
+    dataset = Dataset.from_arrays(
+        views, np.concatenate(labels), name=name, categorical="label" in roles.categorical
+    )
     return replace(
         dataset, columns=columns, given_test=np.repeat([False, True], lengths), roles=roles.to_dict()
     )
@@ -64,11 +69,19 @@ def _file(files: dict[str, Path], stem: str) -> Path:
     return files[stem]
 
 
-def _column(path: Path, roles: Roles) -> Text:
+def _labels(path: Path, roles: Roles) -> Text:
+    table = _single_column(path, roles)
+    table = replace(table, columns={"label": table.columns["1"]})
+    labels = read_codes(table, "label")
+    table.refuse("label", labels.isna().to_numpy(), "stands for a blank, but every row needs a label")
+    return np.asarray(labels)
+
+
+def _single_column(path: Path, roles: Roles) -> Table:
     table = read_table(path, roles, has_header=False, separators=",")  # gene names may hold | or ;
     if len(table.columns) != 1:
         raise DatasetError(f"{path.name} has {len(table.columns)} columns, where one is expected")
-    return table.text("1")
+    return table
 
 
 def _matrix(path: Path, roles: Roles) -> Matrix:

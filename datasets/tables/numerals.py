@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from viewbench.datasets.tables.table import Mask, Table, is_listed, matches
+from viewbench.datasets.tables.table import Mask, Table, matches
 
 Values = NDArray[np.float64]
 
@@ -63,7 +63,7 @@ class NumberReader:
         return [
             cells
             for name, cells in self.table.columns.items()
-            if pa.types.is_string(cells.type) and name not in codes and not is_listed(name, unread)
+            if pa.types.is_string(cells.type) and name not in codes and not self.table.is_listed(name, unread)
         ]
 
     @cached_property

@@ -22,11 +22,15 @@ BLOCK_BYTES = 1 << 25  # large, so that a very wide table is not cut into sliver
 INDEX = "Unnamed: 0"  # pandas' name for the nameless first column that holds a saved index
 
 
-def read_table(path: Path, roles: Roles, *, has_header: bool = True, separators: str = SEPARATORS) -> Table:
+def read_table(
+    path: Path, roles: Roles, *, is_wide: bool = False, has_header: bool = True, separators: str = SEPARATORS
+) -> Table:
     """The rows under the header, without blank ones. With no header the columns are named 1, 2, 3..."""
     try:
         check_bytes(path.stat().st_size, path.name)
-        return _read(read_head(path, roles, has_header, separators), roles)
+        return _read(
+            read_head(path, roles, has_header, separators), roles, None if is_wide else tidy(path.stem)
+        )
     except UnicodeError as error:
         raise DatasetError(
             f"{path.name} is not {roles.encoding or 'UTF-8'} text: save it as UTF-8, "
@@ -36,12 +40,17 @@ def read_table(path: Path, roles: Roles, *, has_header: bool = True, separators:
         raise DatasetError(f"{path.name} cannot be read: {error}") from error
 
 
-def _read(head: Head, roles: Roles) -> Table:
+def _read(head: Head, roles: Roles, view: str | None) -> Table:
     _check_cells(head)
     try:
         cells = _parse(head)
     except pa.ArrowInvalid as error:
         _refuse_ragged(head)
+        if line := head.padded_quote():
+            raise DatasetError(
+                f"{head.path.name}, row {line}: a space before an opening quote keeps the quotes from "
+                "holding the cell together; remove the space"
+            ) from error
         raise DatasetError(f"{head.path.name} cannot be read as a table: {str(error)[:200]!r}") from error
     if len(cells) and re.search(r"[\r\n]", cells.columns[-1][-1].as_py()):
         _refuse_ragged(head, strict=True)  # an open quote swallows the rest of the file
@@ -59,7 +68,7 @@ def _read(head: Head, roles: Roles) -> Table:
     def line_of(row: int) -> int:
         return next((record.first_line for record in islice(head.body(), row, None)), row + 1)
 
-    table = Table(head.path.name, columns, np.flatnonzero(~blank), roles, head.separator, line_of)
+    table = Table(head.path.name, columns, np.flatnonzero(~blank), roles, head.separator, line_of, view=view)
     _refuse_totals(table)
     return table
 

@@ -20,6 +20,7 @@ Text = NDArray[np.object_]  # of str
 
 ROLES = ("id", "label", "group", "time")
 BLANK_WORDS = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?")
+SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+)*|[Ii]ndex|level_0")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class Table:
     separator: str = ","
     line_of: Callable[[int], int] = lambda row: row + 1
     remedy: str = "list the column under categorical or ignore"  # for a column that is refused as a feature
+    view: str | None = None  # the name of a file or frame that is one view; a wide table has none
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -46,14 +48,31 @@ class Table:
             names = [given] if given in self.columns else self._by_canonical.get(canonical(given or role), [])
             if len(names) > 1:
                 raise DatasetError(f"{self.name}: {listing(names)} could each be the {role}; use --{role}")
-            if names and (given or not is_listed(names[0], self._claimed)):
+            if names and (given or not self._is_claimed(names[0])):
                 found[role] = names[0]
         return found
 
-    @property
-    def _claimed(self) -> tuple[str, ...]:
-        """Names that the user gave another use, so that they take no role by default."""
-        return (*self.roles.ignore, *filter(None, (self.roles.label, self.roles.group, self.roles.time)))
+    def _is_claimed(self, column: str) -> bool:
+        """Whether the user gave the column another use, so that it takes no role by default."""
+        given = tuple(filter(None, (self.roles.label, self.roles.group, self.roles.time)))
+        return self.is_listed(column, self.roles.ignore) or canonical(column) in _canonical_set(given)
+
+    def spellings(self, column: str) -> tuple[str, ...]:
+        """What the settings may call a column: `feature` or `view.feature`."""
+        if self.view is not None:
+            return column, f"{self.view}.{column}"
+        view, _, feature = (part.strip() for part in column.partition("."))
+        return (column, feature, f"{view}.{feature}") if view and feature else (column,)
+
+    def is_listed(self, column: str, names: tuple[str, ...]) -> bool:
+        return bool(names) and not _canonical_set(names).isdisjoint(map(canonical, self.spellings(column)))
+
+    def is_saved_index(self, column: str) -> bool:
+        """pandas saves its index under no name, or as `index` after `reset_index`."""
+        if not SAVED_INDEX.fullmatch(column):
+            return False
+        text = self.text(column)
+        return column.startswith("Unnamed") or (all(map(str.isdecimal, text)) and len(set(text)) == len(text))
 
     @cached_property
     def _by_canonical(self) -> dict[str, list[str]]:
@@ -88,10 +107,6 @@ class Table:
 def tidy(text: str) -> str:
     """`text` without padding, and with one spelling for each accent."""
     return unicodedata.normalize("NFC", text.replace("\0", "").strip())
-
-
-def is_listed(name: str, names: tuple[str, ...]) -> bool:
-    return bool(names) and canonical(name) in _canonical_set(names)
 
 
 @lru_cache(maxsize=16)

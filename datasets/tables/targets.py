@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from viewbench.datasets.cells import blanked
 from viewbench.datasets.dataset import DatasetError
 from viewbench.datasets.tables.features import refuse_misspellings
 from viewbench.datasets.tables.join import Join
-from viewbench.datasets.tables.table import Table, is_listed, whole
+from viewbench.datasets.tables.table import Table, whole
 from viewbench.datasets.tables.times import read_times
 
 
@@ -19,7 +20,7 @@ def gather(joined: Join, role: str) -> pd.Series | None:
     for table, samples in joined.samples.items():
         if (column := table.role_columns.get(role)) is None:
             continue
-        read = read_times if role == "time" else _read_codes
+        read = read_times if role == "time" else read_codes
         values = read(table, column).set_axis(samples)
         if gathered is None:
             gathered = values.reindex(np.arange(len(joined.ids)))
@@ -35,7 +36,7 @@ def gather(joined: Join, role: str) -> pd.Series | None:
     return gathered
 
 
-def _read_codes(table: Table, column: str) -> pd.Series:
+def read_codes(table: Table, column: str) -> pd.Series:
     """Labels or groups. `NA` may be a name or a blank, so the user has to say which."""
     text = table.text(column)
     codes, spellings = pd.factorize(text)
@@ -43,7 +44,10 @@ def _read_codes(table: Table, column: str) -> pd.Series:
         np.array([whole(spelling) for spelling in spellings], dtype=object)[codes], dtype=object
     )
     blank = values.isin(["", *table.roles.missing])
-    if not is_listed(column, table.roles.categorical):
+    if table.roles.missing:  # numpy.savetxt writes -999 as -9.99e+02
+        numbers = pd.to_numeric(values, errors="coerce").to_numpy(float)
+        blank |= np.isnan(blanked(numbers, table.roles.missing)) & ~np.isnan(numbers)
+    if not table.is_listed(column, table.roles.categorical):
         table.refuse(
             column,
             (values.isin([*table.blank_words, "-"]) & ~blank).to_numpy(),

@@ -22,7 +22,7 @@ def read_unlabelled_tables(path: Path, schema: Schema) -> NewRows:
     """A folder or wide table, in the order of its rows. Labels and unknown columns are ignored."""
     roles = _roles(path, schema)
     if not path.is_dir():
-        views = _wide_views(read_table(path, roles), schema)
+        views = _wide_views(read_table(path, roles, is_wide=True), schema)
     elif mogonet.is_mogonet(files := layout.table_files(path)):
         return _read_mogonet(files, roles, schema)
     else:

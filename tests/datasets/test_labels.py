@@ -15,6 +15,7 @@ from viewbench.datasets.labels import encode_labels
         ([2**53 + 1, 2**53], [1, 0], (str(2**53), str(2**53 + 1))),
         (["010", "007"], [1, 0], ("007", "010")),
         (["worn ", "None", "worn"], [1, 0, 1], ("None", "worn")),
+        (np.array(["é".encode(), b"a"], dtype=object), [1, 0], ("a", "é")),
         ([True, False], [1, 0], ("False", "True")),
     ],
 )
@@ -30,9 +31,15 @@ def test_labels_become_positions_and_names(values, positions, classes):
         ([1, np.nan], "row 2 is blank"),
         ([1, np.inf], "infinity"),
         (np.linspace(0, 1, 50), "continuous"),
+        ([b"\xe9", b"a"], "not UTF-8"),
         ([[0, 1]], "one value per row"),
     ],
 )
 def test_values_that_are_no_classes_are_refused(values, message):
     with pytest.raises(DatasetError, match=message):
         encode_labels(values)
+
+
+def test_numbers_as_names_keep_their_spelling_and_numeric_order():
+    encoded, names = encode_labels(["10", "1.10", "2", "1.1"], as_names=True)
+    assert (encoded.tolist(), names) == ([3, 1, 2, 0], ("1.1", "1.10", "2", "10"))

@@ -134,6 +134,8 @@ def test_rows_to_predict_from_the_catalogue_or_from_tables(tmp_path):
         ("PIE", "the nearest dataset is 'pie'$"),
         ("./pie", "no file or folder"),
         ("absent.mat", "no file or folder 'absent.mat'"),
+        ("~nosuchuser/x", "no file or folder '~nosuchuser/x'"),
+        pytest.param("x" * 300, "name too long|no dataset or folder", id="long"),
         ("", "no dataset or folder"),
         ("views.pkl", "a pickle can run any code"),
         ("view.npy", "give the folder"),

@@ -11,6 +11,7 @@ from scipy import sparse
 from table_files import read_sensors
 
 from viewbench.datasets.dataset import DatasetError
+from viewbench.datasets.roles import Roles
 from viewbench.datasets.schema import Schema
 
 SCHEMA = Schema({"b": 3, "a": 1}, {"b": {"t": (), "T": (), "mode": ("idle",)}})
@@ -68,3 +69,12 @@ def test_views_that_do_not_fit_are_refused(views, message):
 def test_arrays_are_aligned_without_pandas():
     code = "from viewbench.datasets.schema import Schema; Schema({'a': 1}).align([[[1]]]); import sys"
     subprocess.run([sys.executable, "-P", "-c", code + "; assert 'pandas' not in sys.modules"], check=True)
+
+
+@pytest.mark.parametrize(("column", "role"), [("id", None), ("ID", None), ("Serial", "serial")])
+def test_frames_with_ids_in_different_orders_are_refused(column, role):
+    schema = Schema({"a": 1, "b": 1}, {"a": {"x": ()}, "b": {"x": ()}}, Roles(id=role))
+    frame = pd.DataFrame({column: [7, 8], "x": [1, 2]})
+    assert schema.align([frame, frame.set_axis([1, 0])])["b"].tolist() == [[1], [2]]
+    with pytest.raises(DatasetError, match="in different orders"):
+        schema.align([frame, frame[::-1].reset_index(drop=True)])

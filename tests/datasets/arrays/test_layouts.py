@@ -41,6 +41,9 @@ FLAT = {
     "images first and last": {"X1": A.reshape(60, 2, 2), "X2": B.T.reshape(2, 3, 60), "Y": Y},
     "natural order": {"view_10": B, "view_2": A, "gt": Y},
     "numbered with extras": PLAIN | {"W": A @ A.T, "X": np.hstack([A, B]), "fold": ROWS % 5},
+    "names that hold the words of a mask": {"emission": A, "text_representation": B, "y": Y},
+    "names of masks on other values": {"availability": A, "masked": B, "y": Y},
+    "bookkeeping": {"a": A, "b": B, "y": Y, "subject_id": ROWS // 6, "index": ROWS, "ts": ROWS + 1e9},
     "the time axis of a signal": {"a": A, "b": B, "y": Y, "times": np.linspace(0, 1, 6)},
     "named with extras": {
         "a": A,
@@ -149,6 +152,8 @@ def test_a_split_in_structs_or_folders(tmp_path, write, part_first):
         {"train_mask": ROWS < 45, "test_mask": ROWS >= 45},
         {"is_train": (ROWS < 45).astype(np.uint8)},
         {"split": np.where(ROWS < 45, "train", "Test")},
+        {"id": 59 - ROWS, "test_ids": ROWS[:15]},
+        {"id": np.strings.add("p", ROWS.astype(str)), "idsTest": np.strings.add("p", ROWS[45:].astype(str))},
     ],
 )
 def test_a_split_by_marks(load, marks):
@@ -181,8 +186,52 @@ def test_an_indicator_follows_views_that_are_named_in_another_order(load):
     assert np.isnan(dataset.views["X2"][:, 0]).tolist() == (ROWS % 4 == 1).tolist()
 
 
-def test_a_binary_view_is_no_indicator(load):
-    assert load({"a": A, "b": B, "switches": PRESENT, "y": Y}).fingerprint == fingerprint(A, B, PRESENT)
+@pytest.mark.parametrize("names", [("X1", "X2", "X3"), ("a", "b", "c")])
+@pytest.mark.parametrize("ignoring", [True, False])
+def test_an_indicator_keeps_its_column_for_a_view_that_is_left_out(load, names, ignoring):
+    contents = dict(zip(names, (A, -A, B), strict=True)) | {"mask": PRESENT[:, [0, 0, 1]], "y": Y}
+    dataset = load(contents, ignore=names[1:2]) if ignoring else load(contents, views=names[::2])
+    views = [np.where(PRESENT[:, [index]], view, np.nan) for index, view in enumerate([A, B])]
+    assert dataset.fingerprint == fingerprint(*views)
+
+
+def test_an_indicator_follows_the_files_order_beside_an_unclear_vector(load):
+    dataset = load({"a": A, "b": B, "heat": A[:, 0], "mask": PRESENT, "y": Y}, views=("b", "a"))
+    assert np.isnan(dataset.views["b"][:, 0]).tolist() == (ROWS % 4 == 1).tolist()
+
+
+def test_an_ignored_view_keeps_its_place_among_the_names(load):
+    dataset = load(PLAIN | {"view_names": np.array(["sound", "photo"])}, ignore=("X1",))
+    assert (list(dataset.views), dataset.widths) == (["photo"], (6,))
+
+
+@pytest.mark.parametrize("ignore", [("X1",), ("X1_train", "X1_test")])
+def test_a_view_is_ignored_in_both_parts_of_a_split(load, ignore):
+    cuts = {"train": ROWS[:45], "test": ROWS[45:]}
+    contents = {f"{key}_{part}": value[rows] for part, rows in cuts.items() for key, value in PLAIN.items()}
+    assert load(contents, ignore=ignore).widths == (6,)
+
+
+def test_a_role_wins_over_the_name_of_a_split(load):
+    dataset = load({"a": A, "set": Y, "ts": ROWS + 1_700_000_000}, label="set", time="ts")
+    assert (dataset.labels.tolist(), dataset.times.tolist()) == (Y.tolist(), ROWS.tolist())
+    assert dataset.given_test is None
+
+
+def test_labels_in_text_are_names_on_request(load):
+    codes = np.array(["1.1", "1.10", "1.2"])
+    assert load(PLAIN | {"y": codes[Y]}, categorical=("y",)).classes == tuple(codes)
+
+
+def test_bytes_are_utf8(tmp_path):
+    words = np.strings.encode(np.array(["a", "b", "é"]))
+    dataset = load_dataset(write_npz(tmp_path, PLAIN | {"y": words[Y], "id": words[Y]}))
+    assert (dataset.classes, set(dataset.ids)) == (("a", "b", "é"), {"a", "b", "é"})
+
+
+@pytest.mark.parametrize("name", ["switches", "transmission"])
+def test_a_binary_view_is_no_indicator(load, name):
+    assert load({"a": A, "b": B, name: PRESENT, "y": Y}).fingerprint == fingerprint(A, B, PRESENT)
 
 
 def test_the_user_settles_an_ambiguity(load):
@@ -192,7 +241,7 @@ def test_the_user_settles_an_ambiguity(load):
     with pytest.raises(DatasetError, match=r"heat .* may or may not be a view.*--views"):
         load(contents, label="colour")
     assert load(contents, label="colour", views=("b", "heat")).fingerprint == fingerprint(B, A[:, 0])
-    assert load(contents, label="colour", ignore=("heat",)).fingerprint == fingerprint(A, B)
+    assert load(contents, label="colour", ignore=("heat", "size")).fingerprint == fingerprint(A, B)
 
 
 @pytest.mark.parametrize("write", MATLAB)
@@ -222,6 +271,15 @@ def test_a_cell_or_its_parts_can_be_named(tmp_path, write):
         (PLAIN | {"train_idx": ROWS[:31], "test_idx": ROWS[30:]}, {}, "row 31 on two sides"),
         (PLAIN | {"test_idx": ROWS[50:] + 9}, {}, "names row 6"),
         (PLAIN | {"test_mask": ROWS * 0}, {}, "no test rows"),
+        (PLAIN | {"split": ROWS // 45}, {}, "split .* does not say which rows are for testing"),
+        (PLAIN | {"split": np.where(ROWS < 45, "train", "val")}, {}, "which rows are for testing"),
+        (PLAIN | {"id": ROWS + 100, "test_ids": ROWS[50:]}, {}, "names the ID 50, which no row has"),
+        (PLAIN, {"ignore": ("X3",)}, "nothing in it is called 'X3'"),
+        (PLAIN | {"y": np.where(ROWS == 4, -999, Y)}, {"missing": ("-999",)}, "label of row 5 is blank"),
+        (PLAIN | {"y": np.where(ROWS == 4, "?", NAMES[Y])}, {"missing": ("?",)}, "label of row 5 is blank"),
+        (PLAIN | {"group": ROWS // 6 - 1}, {"missing": ("-1",)}, "groups .* row 1 is blank"),
+        ({"a": A, "age": ROWS[:, None] + 20, "y": Y}, {}, "age .* may or may not be a view"),
+        (PLAIN | {"mask": PRESENT[:, [0, 1, 1]]}, {}, "mask .* has not one column for each"),
         ({"X_train": A, "X_test": B, "y_train": Y, "y_test": Y}, {}, "differ in names or widths"),
     ],
 )

@@ -17,9 +17,10 @@ SCHEMA = Schema({"audio": 4, "video": 6})
     "contents",
     [
         {"video": B, "audio": A, "other": -A, "y": np.arange(6) % 2},
+        {"Audio": A, "video": B},
         {"X1": A, "X2": B},
     ],
-    ids=["by name", "by number"],
+    ids=["by name", "in another case", "by number"],
 )
 def test_views_are_matched(tmp_path, write, rows, contents):
     new = load_unlabelled(write(tmp_path, {name: array[:rows] for name, array in contents.items()}), SCHEMA)
@@ -53,3 +54,36 @@ def test_the_training_file_gives_the_training_rows(tmp_path, views):
 def test_other_data_is_refused(tmp_path, contents, message):
     with pytest.raises(DatasetError, match=message):
         load_unlabelled(write_npz(tmp_path, contents), SCHEMA)
+
+
+@pytest.mark.parametrize(
+    ("schema", "names", "message"),
+    [
+        (Schema({"X1": 4, "X2": 4, "X3": 4}), "X0 X1 X2", "no view 'X3', but 'X0' has that view's width"),
+        (Schema({"audio": 4, "video": 4}), "audio vidoe", "no view 'video', but 'vidoe'"),
+        (Schema({"X2": 4, "X1": 4}), "view1 view2", "list them in the model's order"),
+        (Schema({"b": 4, "a": 4}, roles=Roles(views=("b", "a"))), "X1 X2", "list them in the model's order"),
+    ],
+)
+def test_a_view_that_could_reach_the_wrong_encoder_is_refused(tmp_path, schema, names, message):
+    with pytest.raises(DatasetError, match=message):
+        load_unlabelled(write_npz(tmp_path, dict.fromkeys(names.split(), A)), schema)
+
+
+def test_settings_say_which_view_is_which(tmp_path):
+    path, schema = write_npz(tmp_path, {"view1": A, "view2": -A}), Schema({"X2": 4, "X1": 4})
+    path.with_suffix(".toml").write_text('views = ["view2", "view1"]')
+    np.testing.assert_equal(load_unlabelled(path, schema).views, {"X2": -A, "X1": A})
+    write_npz(tmp_path, {"X1": A, "other": -A}).with_suffix(".toml").write_text('ignore = ["other"]')
+    assert np.isnan(load_unlabelled(path, schema).views["X2"]).all()
+
+
+@pytest.mark.parametrize("rows", [1, 6])
+def test_an_indicator_counts_in_a_file_that_lacks_a_view(tmp_path, rows):
+    mask = np.array([[0, 1, 1], *[[1, 0, 1]] * 5])
+    path = write_npz(tmp_path, {"a": A[:rows], "c": B[:rows], "mask": mask[:rows]})
+    views = load_unlabelled(path, Schema({"a": 4, "b": 3, "c": 6})).views
+    np.testing.assert_equal(views["a"], np.where(mask[:, :1], A, np.nan)[:rows])
+    np.testing.assert_equal(views["c"], B[:rows])
+    with pytest.raises(DatasetError, match="has not one column for each"):
+        load_unlabelled(path, Schema({"c": 6, "b": 3, "a": 4}))

@@ -17,6 +17,9 @@ LABELS = "label\nok\nworn\nok\n"
         ({"labels": LABELS, "a": ",x\n0,1\n1,2\n2,3\n"}, {}),
         ({"labels": ",label\np,ok\nq,worn\nr,ok\n", "a": ",x\nr,3\np,1\nq,2\n"}, {}),
         ({"labels": ",label\n0,ok\n1,worn\n2,ok\n", "a": ",x\n2,3\n0,1\n1,2\n"}, {}),
+        ({"labels": "index,label\n0,ok\n1,worn\n2,ok\n", "a": "index,x\n0,1\n1,2\n2,3\n"}, {}),
+        ({"labels": "level_0,label\n4,ok\n6,worn\n9,ok\n", "a": "level_0,x\n9,3\n4,1\n6,2\n"}, {}),
+        ({"labels": ",index,label\n0,4,ok\n1,6,worn\n2,9,ok\n", "a": ",index,x\n0,9,3\n1,4,1\n2,6,2\n"}, {}),
         ({"labels": "run,label\n9,ok\n10,worn\n11,ok\n", "a": "Run,x\n11,3\n9,1\n10,2\n"}, {"id": "run"}),
     ],
 )

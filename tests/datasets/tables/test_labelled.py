@@ -94,6 +94,23 @@ def test_a_view_that_is_left_out_still_gives_its_groups(tmp_path):
     assert (list(data.views), data.groups.tolist()) == (["vibration"], [0, 1, 0])
 
 
+def test_an_ignored_column_may_be_in_a_view_that_is_left_out(tmp_path):
+    assert read_sensors(tmp_path, {"views": ("vibration",), "ignore": ("mean",)}).widths == (3,)
+
+
+def test_a_column_ignored_with_its_view_has_no_role_and_no_say_on_the_decimal_mark(tmp_path):
+    heat = "id;firmware;time;group;mean\n007;1.2;1;a;4,5\n008;1.2;2;b;6,5\n010;1.2;3;c;7,5\n"
+    data = read_sensors(tmp_path, {"ignore": ("heat.firmware", "heat.time", "Heat.group")}, heat=heat)
+    assert (data.views["heat"].tolist(), data.groups, data.times) == ([[4.5], [6.5], [7.5]], None, None)
+    wide = read_wide(tmp_path, "label;a.firmware;a.x\n0;1.2;4,5\n1;1.2;6,5\n", ignore=("firmware",))
+    assert wide.views["a"].tolist() == [[4.5], [6.5]]
+
+
+def test_categorical_labels_keep_their_spelling(tmp_path):
+    data = read_wide(tmp_path, "label,a.x\n1.10,1\n1.1,2\n", categorical=("label",))
+    assert (data.classes, data.labels.tolist()) == (("1.1", "1.10"), [1, 0])
+
+
 def test_incomplete_rows_are_skipped_on_request(tmp_path):
     labels = "id,label\n007,ok\n008,worn\n011,ok\n"
     assert read_sensors(tmp_path, {"incomplete": "skip"}, labels=labels).ids.tolist() == ["007", "008"]
@@ -124,6 +141,7 @@ def test_a_label_called_na_is_a_class_on_request(tmp_path):
         ({"labels": "id,a,b\n007,1,2\n"}, "no column named label"),
         ({"roles": {"views": ("sound",)}}, "no view 'sound'"),
         ({"roles": {"categorical": ("mood",)}}, "no column 'mood'"),
+        ({"roles": {"ignore": ("mood",), "views": ("heat",)}}, "no column 'mood'"),
     ],
 )
 def test_a_faulty_folder_is_refused(tmp_path, files, message):
@@ -131,7 +149,10 @@ def test_a_faulty_folder_is_refused(tmp_path, files, message):
         read_sensors(tmp_path, **files)
 
 
-@pytest.mark.parametrize(("name", "message"), [("sound.xlsx", "is not CSV"), ("heat.tsv", "the same view")])
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("sound.xlsx", "is not CSV"), ("sound.npz", "is not CSV"), ("heat.tsv", "the same view")],
+)
 def test_a_file_that_would_go_unread_is_refused(tmp_path, name, message):
     (tmp_path / name).touch()
     with pytest.raises(DatasetError, match=message):

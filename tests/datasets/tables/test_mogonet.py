@@ -39,6 +39,7 @@ def test_test_rows_alone_can_be_predicted(tmp_path, view):
         ({"1_te": "5,6\n7,8\n"}, "1_te has 2 rows, but labels_te has 1"),
         ({"1_te": "5\n"}, "1_tr has 2 columns, but 1_te has 1"),
         ({"1_te": "5,x\n"}, "1_te.csv, column '2', row 1: 'x' is not a number"),
+        ({"labels_te": "NA\n"}, "labels_te.csv, .* row 1: 'NA' may be a name or a blank"),
         ({"1_featname": "a\n"}, "1 names for 2 columns"),
         ({"2_tr": "1\n2\n"}, "2_te.csv is missing"),
     ],
@@ -46,6 +47,15 @@ def test_test_rows_alone_can_be_predicted(tmp_path, view):
 def test_parts_that_do_not_fit_are_refused(tmp_path, files, message):
     with pytest.raises(DatasetError, match=message):
         read_tables(write(tmp_path, **FILES | files), Roles())
+
+
+@pytest.mark.parametrize(
+    ("roles", "message"),
+    [(Roles(missing=("-999",)), "row 1: .* stands for a blank"), (Roles(ignore=("x",)), "no named columns")],
+)
+def test_settings_are_never_without_effect(tmp_path, roles, message):
+    with pytest.raises(DatasetError, match=message):
+        read_tables(write(tmp_path, **FILES | {"labels_te": "-9.990e+02\n"}), roles)
 
 
 @pytest.mark.skipif("VIEWBENCH_DATA" not in os.environ, reason="VIEWBENCH_DATA is unset")

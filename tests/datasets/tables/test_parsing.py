@@ -17,6 +17,7 @@ SAVED_AS = {
     "capitals": f"{HEADER.upper()}\n{BODY}",
     "blank rows": f"\n{HEADER}\n\n,,\n  \n{BODY},,\n\n",
     "title": f'"Pump 3,\nweek 2",,\nExported,2024-01-31,\n,,\n{CLEAN}',
+    "full title": f"Site,North,Hall\n{CLEAN}",
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "spare separator": CLEAN.replace("\n", ",\n"),
     "spare separator in the header": f"{HEADER},\n{BODY}",
@@ -49,6 +50,7 @@ def test_another_encoding_is_read_once_it_is_named(tmp_path, encoding):
         (CLEAN + "011,1\n", "row 5: expected 3 cells, found 2"),
         (CLEAN.replace("0.25", "0,25"), "row 3: expected 3 cells, found 4"),
         (CLEAN.replace("load", '"load'), "row 3 has a stray quote"),
+        (CLEAN.replace("load", ' "idle, warm"'), "row 3: a space before an opening quote"),
         (CLEAN + "Total,5,\n", "row 5: this looks like a row of totals"),
         (
             'Title\n\nid,mode,rms\n\n007,"two\nlines",1\n,,\n008,b,inf\n',

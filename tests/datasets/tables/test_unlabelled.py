@@ -63,3 +63,12 @@ def test_rows_that_do_not_fit_are_refused(tmp_path, schema, files, message):
     path = write(tmp_path, **files) / ("wide.csv" if "wide" in files else "")
     with pytest.raises(DatasetError, match=message):
         read_unlabelled_tables(path, schema)
+
+
+@pytest.mark.parametrize("rows", ["CA,1 ID,2 CA,3", "ID,0 CA,1", "CA,NA ID,NA CA,1", "CA,1 ID,NA"])
+def test_a_cell_that_says_id_is_no_header(tmp_path, rows):
+    write(tmp_path, new="\n".join(["g.state,g.x", *rows.split()]))
+    new = read_unlabelled_tables(
+        tmp_path / "new.csv", Schema({"g": 3}, {"g": {"state": ("CA", "ID"), "x": ()}})
+    )
+    assert new.views["g"][:, 1].tolist() == [row.startswith("ID") for row in rows.split()]
