@@ -129,7 +129,7 @@ def _read_suite(suite: str | Path) -> dict[str, Any]:
 
 def _flattened(changes: dict[str, Any]) -> dict[str, Any]:
     """{"carg": {"alpha": 2}}, which is how TOML reads `carg.alpha = 2`, as {"carg.alpha": 2}."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, given in changes.items():
         flat |= {f"{name}.{key}": given[key] for key in given} if isinstance(given, dict) else {name: given}
     return flat
