@@ -60,9 +60,8 @@ def run_experiment(experiment: Experiment, console: Console) -> Summary:
 def _run(experiment: Experiment, methods: Sequence[type[Method]], console: Console) -> Summary:
     # All that the user can get wrong is checked here, before the folder is touched.
     changes, variants = select_settings(experiment.set, methods), plan_variants(experiment, methods)
-    available, skipped = select_datasets(experiment)
-    datasets = {dataset.name: dataset for dataset in available}
-    cells = plan_cells(experiment, available, changes)
+    datasets, skipped = select_datasets(experiment)
+    cells = plan_cells(experiment, list(datasets.values()), changes)
     for reason in skipped:
         log.warning("Skipped %s", reason)
 

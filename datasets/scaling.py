@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-CELLS_PER_BLOCK = 2**22
+CELLS_PER_BLOCK = 2**18  # so that the passes over a block find it in the processor's cache
 
 
 class Scaling(NamedTuple):
@@ -25,8 +25,8 @@ class Scaling(NamedTuple):
         blocks = rows.split(max(1, CELLS_PER_BLOCK // view.shape[1]))
         count, total, squares = view.new_zeros(3, view.shape[1], dtype=torch.float64)
         low, high = view.new_full(count.shape, torch.inf), view.new_full(count.shape, -torch.inf)
-        for x in (view[block] for block in blocks):
-            count += (~x.isnan()).sum(0)
+        for x in (view.index_select(0, block) for block in blocks):
+            count += len(x) - _blanks(x).sum(0)
             total += x.nansum(0, dtype=torch.float64)
             low = low.minimum(x.nan_to_num(torch.inf).amin(0))
             high = high.maximum(x.nan_to_num(-torch.inf).amax(0))
@@ -34,7 +34,7 @@ class Scaling(NamedTuple):
 
         if kind == "standard":
             for block in blocks:
-                squares += (view[block] - mean).square_().nansum(0)
+                squares += (view.index_select(0, block) - mean).square_().nansum(0)
             gain, offset = (squares / count).rsqrt(), torch.zeros_like(mean)
         elif kind == "minmax":
             gain = 1 / (high.double() - low)
@@ -55,4 +55,9 @@ class Scaling(NamedTuple):
 
 def is_present(x: Tensor) -> Tensor:
     """(..., rows, width) to (..., rows): a row that is blank throughout means the view is missing."""
-    return ~x.isnan().all(-1)
+    return _blanks(x).amin(-1) == 0
+
+
+def _blanks(x: Tensor) -> Tensor:
+    """One for a blank cell, else zero. These are reduced several times faster than `isnan`'s booleans."""
+    return x.clamp(0, 0).nan_to_num_(1)

@@ -68,7 +68,7 @@ def select_settings(
     return changes
 
 
-def select_datasets(experiment: Experiment) -> tuple[list[Dataset], list[str]]:
+def select_datasets(experiment: Experiment) -> tuple[dict[str, Dataset], list[str]]:
     """The datasets at hand, and why each of the others was skipped. By default, the embedded ones."""
     embedded = [name for name, entry in CATALOGUE.items() if entry.status() == "embedded"]
     sources = [
@@ -93,4 +93,4 @@ def select_datasets(experiment: Experiment) -> tuple[list[Dataset], list[str]]:
     studied = {*experiment.ablation_datasets, *experiment.sweep_datasets}
     for name in studied - datasets.keys() - CATALOGUE.keys():
         raise unknown("study dataset", name, datasets)
-    return list(datasets.values()), skipped
+    return datasets, skipped

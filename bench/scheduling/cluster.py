@@ -51,6 +51,9 @@ class ClusterWorkers:
     def capacity(self) -> int:
         return min(max(1, len(self._hosts())), self._most)
 
+    def share(self, dataset: Dataset) -> Dataset:
+        return dataset  # each host is sent it with its first task
+
     def submit(self, task: Task, dataset: Dataset, stored: Stored, sharers: int) -> Future[Outcome]:
         return self._threads.submit(self._perform, task.packed(stored, self._timeout), dataset)
 

@@ -26,10 +26,14 @@ class LocalWorkers:
             self._free.put(worker)
         self._threads = ThreadPoolExecutor(self.capacity)
 
+    def share(self, dataset: Dataset) -> Dataset:
+        if (data := self._scratch / data_name(dataset)).exists():
+            return dataset
+        joblib.dump(dataset, data)
+        return joblib.load(data, mmap_mode="r")  # as every worker does, so that memory holds one copy
+
     def submit(self, task: Task, dataset: Dataset, stored: Stored, sharers: int) -> Future[Outcome]:
         data = self._scratch / data_name(dataset)
-        if not data.exists():
-            joblib.dump(dataset, data)  # every worker maps this one copy
         is_large = task.cost > SECONDS_WORTH_THREADS and task.jobs[0].purpose == "result"
         threads = max(1, min(self.capacity, joblib.cpu_count()) // sharers) if is_large else 1
         return self._threads.submit(self._perform, task.packed(stored, self._timeout, threads), data)

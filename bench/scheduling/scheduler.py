@@ -1,7 +1,7 @@
 """Keeping the workers busy until every job has a record."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ class FailedJob(NamedTuple):
 class Scheduler:
     store: Store
     workers: Workers
-    datasets: Mapping[str, Dataset]
+    datasets: dict[str, Dataset]
     console: Console
     around: Callable[[bool], AbstractContextManager[object]] = nullcontext  # work; told if it must run alone
     trained: int = 0
@@ -62,7 +62,8 @@ class Scheduler:
                 while queue and len(running) < capacity:
                     sharers = workers if stage.alone else min(capacity, len(queue) + len(running))
                     task = queue.popleft()
-                    dataset = self.datasets[task.jobs[0].dataset]
+                    name = task.jobs[0].dataset
+                    dataset = self.datasets[name] = self.workers.share(self.datasets[name])
                     running[self.workers.submit(task, dataset, self._stored(task), sharers)] = task
                     progress.started(task)
                 progress.show(capacity)

@@ -64,6 +64,9 @@ class Workers(Protocol):
     @property
     def on_gpu(self) -> bool: ...
 
+    def share(self, dataset: Dataset) -> Dataset:
+        """Ready a dataset for `submit`. The caller keeps the result in its place."""
+
     def submit(self, task: Task, dataset: Dataset, stored: Stored, sharers: int) -> Future[Outcome]:
         """Start a task on a free worker. `sharers` tasks, this one included, have the cores between them."""
 
@@ -83,7 +86,7 @@ def plan_tasks(stage: Stage, jobs: Sequence[Job]) -> list[Task]:
         jobs, key=lambda job: (job.partition.seed, job.partition.fold, job.fitting.key, job.key)
     ):
         groups[stage.group(job)].append(job)
-    chunks = (chunk for group in groups.values() for chunk in _chunks(_by_fit(group), stage.most_jobs))
+    chunks = (chunk for jobs in groups.values() for chunk in _chunks(_by_fit(jobs), stage.task_size(jobs[0])))
     return sorted((Task(stage, chunk) for chunk in chunks), key=lambda task: -task.cost)
 
 

@@ -13,6 +13,8 @@ from viewbench.training.model import Arrays, Model
 
 Stored = Mapping[str, Record]  # by key
 
+MOST_PROBABILITIES = 2**24
+
 
 class Stage:
     """Turns jobs of one dataset into records. It runs in a worker, and touches no file."""
@@ -26,6 +28,10 @@ class Stage:
         self, dataset: Dataset, jobs: Sequence[Job], stored: Stored, device: torch.device
     ) -> list[Record]:
         raise NotImplementedError
+
+    def task_size(self, job: Job) -> int:
+        """How many jobs like this one a task takes. Their test probabilities all travel with it."""
+        return max(1, min(self.most_jobs, MOST_PROBABILITIES // (len(job.partition.test) * job.task.classes)))
 
     def group(self, job: Job) -> tuple[object, ...]:
         """Jobs of one group can be done together."""

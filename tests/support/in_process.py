@@ -16,6 +16,9 @@ class InProcess:
     def __init__(self):
         self.tasks = []
 
+    def share(self, dataset):
+        return dataset
+
     def submit(self, task, dataset, stored, sharers):
         self.tasks.append(task)
         outcome = Future()

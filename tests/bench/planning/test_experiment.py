@@ -100,7 +100,7 @@ def no_files(monkeypatch, tmp_path):
 @pytest.mark.usefixtures("no_files")
 def test_a_suite_skips_what_is_not_at_hand_but_a_name_is_an_error():
     datasets, skipped = select_datasets(Experiment.of("paper"))
-    assert [dataset.name for dataset in datasets] == ["handwritten"]
+    assert list(datasets) == ["handwritten"]
     assert any("voxceleb" in reason and "by hand" in reason for reason in skipped)
     with pytest.raises(ValueError, match="voxceleb"):
         select_datasets(Experiment.of("paper", datasets="handwritten,voxceleb"))
