@@ -8,6 +8,7 @@ from viewbench.methods import Method
 
 COPIES_OF_WEIGHTS = 6  # the weights, their gradient, Adam's two moments, and what stacking and recording hold
 COPIES_OF_ACTIVATIONS = 60  # recording a step keeps every intermediate result alive
+MOST_BYTES_ON_CPU = 2**29  # so far beyond its caches, a processor gains nothing from a larger stack
 
 
 def models_that_fit(network: Method, device: torch.device) -> int:
@@ -23,4 +24,4 @@ def _free_bytes(device: torch.device) -> int:
     """This worker's share: others may be sizing their stacks at the same moment."""
     if device.type == "cuda":
         return torch.cuda.mem_get_info(device)[0] // 2
-    return int(psutil.virtual_memory().available // cpu_count())
+    return min(MOST_BYTES_ON_CPU, psutil.virtual_memory().available // cpu_count())
