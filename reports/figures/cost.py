@@ -11,6 +11,7 @@ from viewbench.reports.comparison import Comparison
 from viewbench.reports.figures.canvas import GREY, Drawing, label, log_axis, look, panels
 
 COSTS = {"latency_ms": ("latency", "Latency for one row (ms)"), "params": ("parameters", "Parameters")}
+LONGEST_NAME = 14  # a method with a longer title goes by its name on the command line
 
 
 def pareto_front(points: pd.DataFrame) -> pd.DataFrame:
@@ -50,7 +51,8 @@ def _draw(comparison: Comparison, methods: list[str], column: str, ax: Axes, dat
             ax.plot(*points.loc[name], **look(series), markersize=4)
     ax.set_xscale("log")
     ax.margins(0.1)
-    _name_points(ax, front.drop(index=methods, errors="ignore").rename(index=comparison.titles))
+    fitting = {name: title for name, title in comparison.titles.items() if len(title) <= LONGEST_NAME}
+    _name_points(ax, front.drop(index=methods, errors="ignore").rename(index=fitting))
     log_axis(ax, EngFormatter(sep="") if column == "params" else "{x:g}")
 
 
@@ -64,5 +66,6 @@ def _name_points(ax: Axes, points: pd.DataFrame) -> None:
         height = max(accuracy + line / 2, height + line)
         place = (cost / (right / left) ** 0.06, height)
         ax.plot(*zip((cost, accuracy), place, strict=True), color=GREY, linewidth=0.4, zorder=1)
-        ax.text(*place, label(name, 14), ha="right", va="center", fontsize=6, in_layout=False)
-    ax.set(xlim=(left / (right / left) ** 0.35, right), ylim=(low, max(high, height + line)))
+        ax.text(*place, label(name, LONGEST_NAME), ha="right", va="center", fontsize=6, in_layout=False)
+    room = 0.04 * min(LONGEST_NAME, points.index.str.len().max())  # as a share of the axis
+    ax.set(xlim=(left / (right / left) ** room, right), ylim=(low, max(high, height + line)))
