@@ -2,7 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 
@@ -11,6 +11,7 @@ from viewbench.training.model import Model
 
 MOST_REPEATS = 40
 ENOUGH_SECONDS = 0.01  # after three repeats, a measurement ends once it has taken this long
+STEADY_SECONDS = 1.0  # a call that takes this long is not repeated
 
 
 def time_inference(model: Model, views: Sequence[Matrix], rows: Indices) -> dict[str, float]:
@@ -22,17 +23,19 @@ def time_inference(model: Model, views: Sequence[Matrix], rows: Indices) -> dict
         if model.device.type == "cuda":
             torch.cuda.synchronize(model.device)
 
-    return {
-        "inference_ms": _median_ms(lambda: predict(blocks)),
-        "latency_ms": _median_ms(lambda: predict([single])),
-    }
+    def median_ms(batches: Sequence[Sequence[torch.Tensor]]) -> float:
+        predict(batches[:1])  # warms up
+        seconds: list[float] = []
+        while not _is_enough(seconds):
+            started = time.perf_counter()
+            predict(batches)
+            seconds.append(time.perf_counter() - started)
+        return 1000 * statistics.median(seconds)
+
+    return {"inference_ms": median_ms(blocks), "latency_ms": median_ms([single])}
 
 
-def _median_ms(action: Callable[[], None]) -> float:
-    action()  # warms up
-    seconds: list[float] = []
-    while len(seconds) < 3 or (len(seconds) < MOST_REPEATS and sum(seconds) < ENOUGH_SECONDS):
-        started = time.perf_counter()
-        action()
-        seconds.append(time.perf_counter() - started)
-    return 1000 * statistics.median(seconds)
+def _is_enough(seconds: Sequence[float]) -> bool:
+    return len(seconds) >= MOST_REPEATS or sum(seconds) >= (
+        ENOUGH_SECONDS if len(seconds) >= 3 else STEADY_SECONDS
+    )
