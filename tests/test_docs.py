@@ -65,3 +65,15 @@ def test_blocks_share_their_folder_and_variables_and_any_failing_command_fails_t
     done = run_page("".join(f"```{language}\n{code}\n```\n" for language, code in blocks), tmp_path)
     assert (done.returncode, done.stdout.strip()) == (1, "kept written")
     assert '"page", line 14' in done.stderr
+
+
+@pytest.mark.parametrize(
+    "page", sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]), ids=lambda page: page.name
+)
+def test_a_pages_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / (path or page.name)
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings]

@@ -30,7 +30,9 @@ def reproduction(comparison: Comparison) -> Iterator[Table]:
     ]
     said: set[str] = set()
     for (paper, number), rows in numbers.groupby(["paper", "table"], sort=False):
-        measured = _measure(comparison, rows)
+        if (jobs := _jobs(comparison, rows)).empty:
+            continue
+        measured = _measure(jobs, rows)
         rows = rows.sort_values(["metric", "dataset"], kind="stable")
         pairs = [
             (row, measured[key])
@@ -40,11 +42,12 @@ def reproduction(comparison: Comparison) -> Iterator[Table]:
         if pairs:
             notes = [note for note in _notes(comparison, paper, number, pairs) if note not in said]
             said.update(notes)
-            yield _table(comparison, paper, number, pairs, notes)
+            caption = protocol.caption(comparison.setup, jobs[jobs.dataset.isin(rows.dataset)])
+            yield _table(comparison, paper, number, pairs, caption, notes)
 
 
-def _measure(comparison: Comparison, rows: pd.DataFrame) -> dict[tuple[str, ...], Score]:
-    """(metric, method, dataset, variant) -> score, for the published table `rows`."""
+def _jobs(comparison: Comparison, rows: pd.DataFrame) -> pd.DataFrame:
+    """Those that answer the published table `rows`, under its names for the variants."""
     jobs = comparison.jobs[comparison.jobs.method.isin(rows.method)]
     if rows.variant.str.startswith("view_").any():
         alone = view_accuracies(comparison, jobs)
@@ -53,10 +56,13 @@ def _measure(comparison: Comparison, rows: pd.DataFrame) -> dict[tuple[str, ...]
     elif rows.variant.ne("").any():
         studies = comparison.studies
         jobs = studies[studies.method.isin(rows.method) & studies.variant.isin(rows.variant)]
-        if jobs.empty:
-            return {}
-        # Another study may reuse a label, so take the one that has the most of them.
-        jobs = jobs[jobs.study == jobs.groupby("study").variant.nunique().idxmax()]
+        if not jobs.empty:  # another study may reuse a label, so take the one that has the most of them
+            jobs = jobs[jobs.study == jobs.groupby("study").variant.nunique().idxmax()]
+    return jobs
+
+
+def _measure(jobs: pd.DataFrame, rows: pd.DataFrame) -> dict[tuple[str, ...], Score]:
+    """(metric, method, dataset, variant) -> score."""
     jobs = jobs.assign(all_params=jobs.params + jobs.training_params)
     return {
         (metric, *key): score
@@ -74,7 +80,9 @@ def _notes(comparison: Comparison, paper: str, number: int, pairs: Pairs) -> Ite
     yield from (f"{name}: {note}" for name, note in known["datasets"].items() if name in datasets)
 
 
-def _table(comparison: Comparison, paper: str, number: int, pairs: Pairs, notes: list[str]) -> Table:
+def _table(
+    comparison: Comparison, paper: str, number: int, pairs: Pairs, caption: str, notes: list[str]
+) -> Table:
     rows = [row for row, _ in pairs]
     methods, datasets = [row.method for row in rows], [row.dataset for row in rows]
     labels = [
@@ -88,11 +96,10 @@ def _table(comparison: Comparison, paper: str, number: int, pairs: Pairs, notes:
         *(column for column in labels if any(cell.text for cell in column.cells)),
         *map(Column, ("Published", "Measured", "Gap"), cells),
     ]
-    setup = comparison.setup
-    caption = f"The gap is measured minus published. {protocol.caption(setup, comparison.jobs)}"
-    name, title = (
-        setup.name("reproduction", paper.lower(), str(number)),
+    name = comparison.setup.name("reproduction", paper.lower(), str(number))
+    title, caption = (
         f"{paper}'s Table {number}, reproduced",
+        f"The gap is measured minus published. {caption}",
     )
     return Table(name, title, caption, columns, [*notes, *method_notes(comparison, methods, datasets)])
 

@@ -62,6 +62,13 @@ class WaitsAgain(Waits):
     name = "waits_again"
 
 
+class CountsThreads(Sound):
+    name = "counts_threads"
+
+    def misbehave(self):
+        Path(self.name).write_text(str(torch.get_num_threads()))
+
+
 class Untunable(Sound):
     """It fails at any rate but the default, whatever the seed."""
 
