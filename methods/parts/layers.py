@@ -5,7 +5,8 @@ Sums and broadcasts over a few classes then run along long, contiguous lines, wh
 Ordinary PyTorch layers and functions give the same results on them, only more slowly.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
@@ -61,6 +62,17 @@ class BatchNorm(nn.Module):
         else:
             centred, variance = x - self.running_mean, self.running_var
         return centred * (self.weight * (variance + self.eps).rsqrt()) + self.bias
+
+
+@contextmanager
+def recounting(network: nn.Module) -> Iterator[None]:
+    """Within this, each `BatchNorm` of a trained network takes its statistics from the batch that it sees."""
+    momenta = {norm: norm.momentum for norm in network.modules() if isinstance(norm, BatchNorm)}
+    for norm in momenta:
+        norm.train().momentum = 1
+    yield
+    for norm, momentum in momenta.items():
+        norm.eval().momentum = momentum
 
 
 def uniform_like(x: Tensor) -> Tensor:

@@ -15,7 +15,7 @@ from viewbench.methods import (
     Task,
     TrainingSet,
 )
-from viewbench.methods.parts.layers import BatchNorm, Linear, PerView, log_softmax, stack_views
+from viewbench.methods.parts.layers import BatchNorm, Linear, PerView, log_softmax, recounting, stack_views
 from viewbench.methods.parts.losses import nll
 from viewbench.methods.parts.view_graph import (
     GraphIsomorphismLayer,
@@ -33,6 +33,7 @@ from viewbench.methods.parts.views import (
 
 WIDTH = 128  # of a view's features, when the shared encoder is not used
 EMBEDDING = 256
+ROWS_TO_RECOUNT = 4096
 
 
 class AssoDmvc(Network):
@@ -59,6 +60,7 @@ class AssoDmvc(Network):
         "weight_decay": 1e-5,
         "schedule": "constant",
         "epochs": 200,
+        "recount": True,
     }
     ablations = {
         "Modules": {
@@ -79,6 +81,7 @@ class AssoDmvc(Network):
     weighting = Setting("dw", choices=("dw", "avg", "lw", "nw"))  # dynamic, average, learned or none
     rows_per_anchor = Setting(10, low=1, sweep=(1, 2, 5, 10, 15))  # the paper's k is n over this
     normalise_distances = Setting(False)
+    recount = Setting(False)  # the norms' statistics after training; at a constant rate, running ones lag
     lambda_emb = Dial(1.0, search=Range(0.0, 2.0))
 
     gates: Tensor  # (V, width)
@@ -146,11 +149,19 @@ class AssoDmvc(Network):
     def finish(self, rows: TrainingSet) -> None:
         if self.relation is not None:
             self.gates = self.relation()[0]
+        self._recount(rows)
         if self.form == "released":
             blocks = [(self(block).signals["uniformity"], block.present) for block in rows.blocks()]
             self.mean_uniformity = mean_over_rows(
                 *(torch.cat(parts, 1) for parts in zip(*blocks, strict=True))
             )
+            self._recount(rows)  # the new weights have moved the fused logits
+
+    def _recount(self, rows: TrainingSet) -> None:
+        """The release normalises the test rows by their own statistics. Training rows stand in for them."""
+        if self.recount:
+            with recounting(self):
+                self(rows.take(torch.randperm(rows.size)[:ROWS_TO_RECOUNT]))
 
     def matrices(self) -> dict[str, Tensor]:
         if self.relation is None:

@@ -1,12 +1,15 @@
+import numpy as np
 import pytest
 import torch
 from reference import WORKED_LOGITS, assert_close, tensor
 
+from viewbench.contract import toy
 from viewbench.methods import Batch, Task, TrainingSet
 from viewbench.methods.parts import view_graph
 from viewbench.methods.parts.view_graph import adjacency, view_dissimilarity
 from viewbench.methods.parts.views import distribution_uniformity, relative_calibration, weighted_sum
 from viewbench.methods.weighting.assodmvc import AssoDmvc
+from viewbench.training.fitting import Order, fit
 
 ALL_PRESENT = torch.ones(3, 1, dtype=torch.bool)
 LINES = tensor([[0, 1, 3], [0, 2, 3], [0, 5, 1]])[..., None]  # three views of three rows, one feature each
@@ -65,3 +68,15 @@ def test_the_graph_modules_are_for_training_only():
     used, training_only = AssoDmvc(Task((10, 10, 10), 2, 100)).count_parameters()
     assert used == 3 * (11 * 128 + 2 * 128 + 129 * 2) + 2 * 2
     assert 190_000 < training_only < 210_000
+
+
+def test_under_paper_prediction_normalises_by_the_final_networks_own_statistics():
+    data = toy()
+    views, rows = list(data.views.values()), np.arange(len(data))
+    order = Order(AssoDmvc.resolve({"epochs": 2}, "paper"), 0, rows, data.labels)
+    model, seen = fit(AssoDmvc, views, 3, [order])[0].model, []
+    norm = model.method.fused_norm
+    norm.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[0]))
+    model.predict(views)
+    torch.testing.assert_close(norm.running_mean, seen[0].mean(0), atol=0.01, rtol=0.02)
+    torch.testing.assert_close(norm.running_var, seen[0].var(0), atol=0, rtol=0.05)
