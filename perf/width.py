@@ -11,10 +11,8 @@ from scale import write_synthetic
 
 def main(small: str = "breast_cancer", rows: int = 10_000, epochs: int = 3) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        large, out = (
-            write_synthetic(Path(folder, "synthetic"), rows, width=64, classes=20),
-            Path(folder, "out"),
-        )
+        large = write_synthetic(Path(folder, "synthetic"), rows, width=64, classes=20)
+        out = Path(folder, "out")
         for protocol in ("fair", "paper"):
             command = ["run", "-d", small, "-d", large, "-m", "all", "--protocol", protocol, "--seeds", 1]
             run_viewbench(*command, "--set", f"epochs={epochs}", "--no-track", "--out", out)

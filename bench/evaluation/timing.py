@@ -36,6 +36,5 @@ def time_inference(model: Model, views: Sequence[Matrix], rows: Indices) -> dict
 
 
 def _is_enough(seconds: Sequence[float]) -> bool:
-    return len(seconds) >= MOST_REPEATS or sum(seconds) >= (
-        ENOUGH_SECONDS if len(seconds) >= 3 else STEADY_SECONDS
-    )
+    budget = ENOUGH_SECONDS if len(seconds) >= 3 else STEADY_SECONDS
+    return len(seconds) >= MOST_REPEATS or sum(seconds) >= budget

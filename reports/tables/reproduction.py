@@ -42,7 +42,8 @@ def reproduction(comparison: Comparison) -> Iterator[Table]:
         if pairs:
             notes = [note for note in _notes(comparison, paper, number, pairs) if note not in said]
             said.update(notes)
-            caption = protocol.caption(comparison.setup, jobs[jobs.dataset.isin(rows.dataset)])
+            conditions = protocol.caption(comparison.setup, jobs[jobs.dataset.isin(rows.dataset)])
+            caption = f"The gap is measured minus published. {conditions}"
             yield _table(comparison, paper, number, pairs, caption, notes)
 
 
@@ -97,10 +98,7 @@ def _table(
         *map(Column, ("Published", "Measured", "Gap"), cells),
     ]
     name = comparison.setup.name("reproduction", paper.lower(), str(number))
-    title, caption = (
-        f"{paper}'s Table {number}, reproduced",
-        f"The gap is measured minus published. {caption}",
-    )
+    title = f"{paper}'s Table {number}, reproduced"
     return Table(name, title, caption, columns, [*notes, *method_notes(comparison, methods, datasets)])
 
 
